@@ -1,0 +1,1 @@
+"""Measures fewwords beside its peers. docs/benchmarks.md gives the method."""

@@ -1,0 +1,93 @@
+"""The benchmark's corpora, each a folder under one root, and the noisy-call condition."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from fewwords import audio
+from fewwords.audio import Audio, Floats
+
+ISOLATED = {
+    "Gujarati": (
+        "free-spoken-gujarati-digit-dataset",
+        # Three file names are misspelt, so the speaker comes from the folders.
+        r"^(?P<speaker>R\d[^/]*/S\d+)/[^/]*(?P<label>\d)\D*\.wav$",
+    ),
+    "Lithuanian": ("lt_speech_commands/dataset", r"^(?P<label>[^_/][^/]*)/(?P<speaker>\d+)_"),
+    "FSDD": ("fsdd/recordings", r"^(?P<label>\d)_(?P<speaker>[a-z]+)_"),
+    "Speech Commands": (
+        "PICO-tinyML-benchmark/MLTK_keyworkSpotting/dataset",
+        r"^(?P<label>[a-z]+)/(?P<speaker>[0-9a-f]+)_",
+    ),
+}
+NOISES = (
+    "speech-to-intent-benchmark/data/noise/kitchen.wav",
+    "arabic-speech-commands-dataset/background_noise/boiler.wav",
+    "arabic-speech-commands-dataset/background_noise/washing_machine.wav",
+)
+CALL_RATE = 8_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    label: str
+    speaker: str
+    audio: Audio
+
+
+def load_isolated(root: Path, name: str) -> list[Sample]:
+    """The takes of one corpus of single words, as recorded."""
+    folder, pattern = ISOLATED[name]
+    samples = []
+    for path in sorted((root / folder).rglob("*.wav")):
+        relative = unicodedata.normalize("NFC", path.relative_to(root / folder).as_posix())
+        if match := re.search(pattern, relative):
+            samples.append(Sample(match["label"], match["speaker"], audio.read(path)))
+    if not samples:
+        raise SystemExit(f"{root / folder} holds no takes. docs/benchmarks.md says where to get it.")
+    return samples
+
+
+def load_noises(root: Path) -> list[Floats]:
+    return [audio.read(root / path).at_rate(CALL_RATE).samples for path in NOISES]
+
+
+def as_noisy_calls(samples: list[Sample], noises: list[Floats], snr_db: float = 10) -> list[Sample]:
+    """The takes at 8 kHz in mu-law, with noise `snr_db` below each one's loudest 200 ms."""
+    rng = np.random.default_rng(0)
+    calls = []
+    for sample in samples:
+        speech = sample.audio.at_rate(CALL_RATE).samples
+        noise = noises[rng.integers(len(noises))]
+        start = rng.integers(len(noise) - len(speech))
+        noise = noise[start : start + len(speech)]
+        window = min(len(speech), CALL_RATE // 5)
+        energy = np.concatenate([[0], np.cumsum(np.square(speech, dtype=np.float64))])
+        loudest = (energy[window:] - energy[:-window]).max() / window
+        mixed = speech + noise * np.sqrt(loudest / np.mean(noise**2) / 10 ** (snr_db / 10))
+        calls.append(replace(sample, audio=Audio(_through_mu_law(mixed), CALL_RATE)))
+    return calls
+
+
+def _through_mu_law(samples: Floats) -> Floats:
+    samples = samples / max(1.0, np.abs(samples).max())
+    code = np.round(127 * np.sign(samples) * np.log1p(255 * np.abs(samples)) / np.log(256))
+    return np.asarray(np.sign(code) * (256 ** (np.abs(code) / 127) - 1) / 255, np.float32)
+
+
+def draw_speakers(samples: list[Sample], count: int, seed: int) -> tuple[list[int], list[int]]:
+    """Indices to train on (one take of each word by `count` speakers) and to test (the others)."""
+    rng = np.random.default_rng(seed)
+    labels = sorted({sample.label for sample in samples})
+    takes: dict[str, dict[str, list[int]]] = {}
+    for index, sample in enumerate(samples):
+        takes.setdefault(sample.speaker, {}).setdefault(sample.label, []).append(index)
+    complete = sorted(speaker for speaker, said in takes.items() if len(said) == len(labels))
+    chosen = rng.choice(complete, count, replace=False).tolist()
+    train = [int(rng.choice(takes[speaker][label])) for speaker in chosen for label in labels]
+    return train, [index for index, sample in enumerate(samples) if sample.speaker not in chosen]

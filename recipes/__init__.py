@@ -1,0 +1,1 @@
+"""Recipes that make the files bundled with fewwords. They are not installed with it."""

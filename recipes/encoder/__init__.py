@@ -1,0 +1,1 @@
+"""Distils the bundled streaming encoder from Whisper. README.md gives the steps."""

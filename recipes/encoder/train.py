@@ -1,0 +1,85 @@
+"""Step 3: train the student to give the targets of clean speech from degraded speech."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+import torch
+from torch.nn import functional
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from recipes.encoder.batches import Batch, Batches
+from recipes.encoder.student import DELAY_FRAMES, DIMENSIONS, Student
+
+LEARNING_RATE = 3e-3
+WARM_UP_STEPS = 100
+DECAY_SHARE = 0.5
+"""The rate is constant until this last share of the run, so a run can be extended before then."""
+SPEECH_LOSS_WEIGHT = 0.15
+CHECKPOINT_STEPS = 250
+
+
+def train(work: Path, steps: int, seed: int, device: str) -> None:
+    """Train up to step `steps`, from the checkpoint in `work` if there is one."""
+    torch.manual_seed(seed)
+    student = Student().to(device)
+    average = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(0.98))
+    optimisers = _optimisers(student)
+    parts = (student, average, *optimisers)
+    checkpoint, done = work / "checkpoint.pt", 0
+    if checkpoint.exists():
+        done, states = torch.load(checkpoint, map_location=device)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+    batches, compiled_loss = Batches(work, seed), torch.compile(loss)
+    losses, started = [], time.monotonic()
+    for step in range(done + 1, steps + 1):
+        error = compiled_loss(student, Batch(*(tensor.to(device) for tensor in batches[step])))
+        torch.autograd.backward(error)
+        torch.nn.utils.clip_grad_norm_(student.parameters(), 1.0)
+        schedule = min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (DECAY_SHARE * steps))
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = LEARNING_RATE * schedule
+            optimiser.step()
+            optimiser.zero_grad()
+        if step % 5 == 0:
+            average.update_parameters(student)
+        losses.append(error.item())
+        if step % CHECKPOINT_STEPS == 0 or step == steps:
+            _save((step, [part.state_dict() for part in parts]), checkpoint)
+            _save(average.module.state_dict(), work / "student.pt")
+            minutes = (time.monotonic() - started) / 60
+            print(f"step {step}: loss {sum(losses) / len(losses):.4f}, {minutes:.1f} min", flush=True)
+            losses.clear()
+
+
+def loss(student: Student, batch: Batch) -> torch.Tensor:
+    """Squared error, not cosine: where the student is unsure, its frame should be short."""
+    with torch.autocast(batch.features.device.type, torch.bfloat16):
+        output = student(batch.features)
+    output = output[:, DELAY_FRAMES:].float()
+    targets = batch.targets[:, :-DELAY_FRAMES] * DIMENSIONS**0.5
+    is_speech = batch.is_speech[:, :-DELAY_FRAMES].float()
+    errors = (output[..., :-1] - targets).square().mean(2)
+    weights = 0.3 + 0.7 * is_speech
+    speech_error = functional.binary_cross_entropy_with_logits(output[..., -1], is_speech)
+    return (errors * weights).sum() / weights.sum() + SPEECH_LOSS_WEIGHT * speech_error
+
+
+def _optimisers(student: Student) -> tuple[torch.optim.Optimizer, torch.optim.Optimizer]:
+    """Muon for the blocks' matrices, and AdamW for the rest."""
+    matrices, others = [], []
+    for name, parameter in student.named_parameters():
+        is_matrix = name.endswith(("expand.weight", "contract.weight"))
+        (matrices if is_matrix else others).append(parameter)
+    return (
+        torch.optim.Muon(matrices, weight_decay=0.05, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
+    )
+
+
+def _save(state: object, path: Path) -> None:
+    partial = path.with_suffix(".partial")
+    torch.save(state, partial)
+    partial.replace(path)

@@ -1,0 +1,200 @@
+"""Audio in: files, bytes and arrays become mono float32 samples, with full scale at ±1."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, BinaryIO, TypeAlias
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from fewwords.errors import AudioError
+
+Floats: TypeAlias = NDArray[np.float32]
+AudioSource: TypeAlias = "str | os.PathLike[str] | bytes | NDArray[Any] | Audio"
+
+MIN_RATE = 4_000
+MAX_RATE = 384_000
+MAX_CHANNELS = 64
+BLOCK_SECONDS = 10
+"""Long audio is handled in blocks of this length, which keeps memory flat."""
+MAX_WHOLE_SECONDS = 3_600
+"""The most audio that `read` holds in memory at once."""
+
+
+@dataclass(frozen=True, eq=False)
+class Audio:
+    """Mono samples, shape (samples,), and their rate in hertz."""
+
+    samples: Floats
+    rate: int
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.rate
+
+    def at_rate(self, rate: int) -> Audio:
+        """The same sound at another rate."""
+        return Audio(Resampler(self.rate, rate).push(self.samples, last=True), rate)
+
+    def cut(self, start: float, end: float) -> Audio:
+        """The part between two times, in seconds."""
+        first, last = (max(0, round(time * self.rate)) for time in (start, end))
+        return Audio(self.samples[first:last], self.rate)
+
+
+class Resampler:
+    """Changes the rate of a stream. Any chunking gives the same samples."""
+
+    def __init__(self, source_rate: int, target_rate: int) -> None:
+        self._source_rate = source_rate
+        self._filter = (
+            None if source_rate == target_rate else av.AudioResampler("flt", "mono", target_rate)
+        )
+
+    def push(self, samples: Floats, *, last: bool = False) -> Floats:
+        """Return the samples that are ready; with `last`, all that remain."""
+        if self._filter is None:
+            return samples
+        frames = []
+        if len(samples):
+            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples)[None], "flt", "mono")
+            frame.sample_rate = self._source_rate
+            frames += self._filter.resample(frame)
+        if last:
+            frames += self._filter.resample(None)
+        return np.concatenate([samples[:0], *(frame.to_ndarray()[0] for frame in frames)])
+
+
+def read(source: AudioSource, *, rate: int | None = None, channel: int | None = None) -> Audio:
+    """Read all of `source`, at its own rate. The arguments are those of `read_blocks`."""
+    blocks = []
+    for block in read_blocks(source, rate=rate, channel=channel):
+        blocks.append(block.samples)
+        if len(blocks) * BLOCK_SECONDS > MAX_WHOLE_SECONDS + BLOCK_SECONDS:
+            raise AudioError(f"{name_of(source)} is longer than an hour. Split it into parts.")
+    return Audio(np.concatenate(blocks), block.rate)
+
+
+def read_blocks(
+    source: AudioSource, *, rate: int | None = None, channel: int | None = None
+) -> Iterator[Audio]:
+    """Yield `source` as one or more consecutive blocks, all at the same rate.
+
+    Args:
+        source: A path, the bytes of an audio file, or an array of shape (samples,) or
+            (samples, channels).
+        rate: The rate of an array, in hertz. Files carry their own.
+        channel: The one channel to use, counted from 1. By default all are mixed.
+    """
+    name = name_of(source)
+    if isinstance(source, np.ndarray):
+        if rate is None:
+            raise AudioError("An array of samples needs its rate, as in rate=16000.")
+        blocks = _array_blocks(source, rate)
+    elif rate is not None:
+        raise AudioError(f"{name} carries its own rate. Give rate= only with an array.")
+    elif isinstance(source, Audio):
+        blocks = _array_blocks(source.samples, source.rate)
+    else:
+        blocks = _file_blocks(source, name)
+    for channels, block_rate in blocks:
+        if not np.isfinite(channels).all():
+            raise AudioError(f"{name} has NaN or infinite samples. Export it again.")
+        yield Audio(_to_mono(channels, channel, name), block_rate)
+
+
+def name_of(source: AudioSource) -> str:
+    """What messages call `source`."""
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else "The audio"
+
+
+def check_rate(rate: int, name: str) -> None:
+    """Refuse a rate that no recording of speech has."""
+    if not MIN_RATE <= rate <= MAX_RATE or rate != int(rate):
+        raise AudioError(
+            f"{name} has a rate of {rate} Hz. Use a whole number from {MIN_RATE} to {MAX_RATE}."
+        )
+
+
+def _array_blocks(array: NDArray[Any], rate: int) -> Iterator[tuple[Floats, int]]:
+    check_rate(rate, "The audio")
+    if array.ndim == 1:
+        array = array[:, None]
+    if array.ndim != 2 or not 1 <= array.shape[1] <= MAX_CHANNELS or array.dtype.kind not in "iuf":
+        raise AudioError(
+            f"The audio is a {array.dtype} array of shape {array.shape}. "
+            "Give real numbers, as (samples,) or (samples, channels)."
+        )
+    size = BLOCK_SECONDS * int(rate)
+    for start in range(0, max(len(array), 1), size):
+        yield _to_float(array[start : start + size].T), int(rate)
+
+
+def _to_float(array: NDArray[Any]) -> Floats:
+    samples = array.astype(np.float32, copy=False)
+    if array.dtype.kind == "f":
+        return samples
+    full_scale = np.float32(2.0 ** (8 * array.dtype.itemsize - 1))
+    return samples / full_scale - np.float32(array.dtype.kind == "u")
+
+
+def _file_blocks(source: str | os.PathLike[str] | bytes, name: str) -> Iterator[tuple[Floats, int]]:
+    try:
+        with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file:
+            if not file.read(1):
+                raise AudioError(f"{name} is empty.")
+            file.seek(0)
+            yield from _decode(file, name)
+    except av.FFmpegError as error:
+        raise AudioError(f"{name} cannot be decoded as audio: {error.strerror}.") from error
+    except OSError as error:
+        raise AudioError(f"{name} cannot be read: {error.strerror or error}.") from error
+
+
+def _decode(file: BinaryIO, name: str) -> Iterator[tuple[Floats, int]]:
+    # With no protocol allowed, a playlist cannot make FFmpeg open other files or addresses.
+    options = {"protocol_whitelist": "none"}
+    with av.open(file, "r", options=options, metadata_errors="ignore") as container:
+        if not container.streams.audio:
+            raise AudioError(f"{name} has no audio stream.")
+        stream = container.streams.audio[0]
+        if stream.codec_context is None:
+            raise AudioError(f"{name} uses a codec that FFmpeg lacks. Convert it to WAV or FLAC.")
+        pending: list[Floats] = []
+        count = rate = 0
+        converter = av.AudioResampler("fltp")
+        for frame in container.decode(stream):
+            if not rate:
+                rate = frame.sample_rate
+                check_rate(rate, name)
+            elif count >= BLOCK_SECONDS * rate:
+                yield np.hstack(pending), rate
+                pending, count = [], 0
+            pending += [converted.to_ndarray() for converted in converter.resample(frame)]
+            count += frame.samples
+        if not pending:
+            raise AudioError(f"{name} holds no samples.")
+        yield np.hstack(pending), rate
+
+
+def _to_mono(channels: Floats, channel: int | None, name: str) -> Floats:
+    """Pick or mix the rows of `channels`, shape (channels, samples)."""
+    if channel is not None:
+        if not 1 <= channel <= len(channels):
+            raise AudioError(f"{name} has no channel {channel}; it has {len(channels)}.")
+        channels = channels[channel - 1 : channel]
+    if len(channels) == 1 or not channels.size:
+        return np.asarray(channels[0])
+    # A plain mean would cancel a channel that is wired with the opposite polarity.
+    covariance = np.cov(channels, bias=True)
+    loudest = covariance.diagonal().argmax()
+    opposed = covariance[loudest] < -0.5 * np.sqrt(
+        covariance[loudest, loudest] * covariance.diagonal()
+    )
+    weights = np.where(opposed, -1, 1) / len(channels)
+    return np.asarray(weights.astype(np.float32) @ channels)

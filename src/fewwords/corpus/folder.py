@@ -1,0 +1,95 @@
+"""Folders of takes: ENTRY/take.wav, ENTRY/SPEAKER/take.wav, or any layout that a pattern fits."""
+
+from __future__ import annotations
+
+import os
+import re
+import warnings
+from pathlib import Path
+
+from fewwords.corpus.listing import Listing
+from fewwords.errors import CorpusError, FewwordsWarning
+from fewwords.labels import normalise
+
+# Listing what is not audio, rather than what is, lets FFmpeg judge every other file, so that no
+# take is passed over in silence for its extension.
+_NOT_AUDIO = re.compile(
+    r"(readme|licen[cs]e|copying|icon\r)$|.*(~|\.(txt|md|rst|rtf|pdf|docx?|odt|html?|csv|tsv|xlsx?"
+    r"|ods|json|ya?ml|xml|ini|db|log|lab|phn|wrd|textgrid|png|jpe?g|gif|svg|py|sh|zip|fw|jsgf|gram"
+    r"|aup3?|pkf?|asd|reapeaks|lnk))$",
+    re.IGNORECASE,
+)
+_SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
+_PLACEHOLDERS = {"{label}": "(?P<label>[^/]+?)", "{speaker}": "(?P<speaker>[^/]+?)", "*": "[^/]*?"}
+
+
+def find_audio(folder: Path) -> list[Path]:
+    """The files under `folder` that may be audio, sorted. Hidden files are passed over."""
+    found = []
+    for parent, folders, files in os.walk(folder, onerror=_refuse, followlinks=True):
+        ancestors = {path.resolve() for path in (Path(parent), *Path(parent).parents)}
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith(".")
+            and name not in _SYSTEM_FOLDERS
+            and Path(parent, name).resolve() not in ancestors
+        ]
+        found += [
+            Path(parent, name)
+            for name in files
+            if not name.startswith(".") and not _NOT_AUDIO.match(name)
+        ]
+    return sorted(found, key=lambda path: normalise(path.as_posix()))
+
+
+def list_folder(folder: Path, pattern: str | None) -> list[Listing]:
+    paths = find_audio(folder)
+    if not paths:
+        raise CorpusError(f"{folder} holds no recordings. Put each entry's takes in a subfolder.")
+    layout = _compile(pattern) if pattern else re.compile("^(?P<label>.+?)/((?P<speaker>.+?)/)?")
+    listings, unlabelled = [], []
+    for path in paths:
+        match = layout.search(normalise(path.relative_to(folder).as_posix()))
+        if match and (label := normalise(match["label"])):
+            listings.append(Listing(path, (label,), match.groupdict().get("speaker")))
+        else:
+            unlabelled.append(path)
+    fault = f'does not fit the pattern "{pattern}"' if pattern else "is not in an entry's subfolder"
+    if not listings:
+        raise CorpusError(
+            f"{unlabelled[0]} {fault}, nor does any other file have a label. Use one subfolder for "
+            'each entry, a manifest, or a pattern such as "{label}_{speaker}_*".'
+        )
+    for path in unlabelled:
+        warnings.warn(f"{path} {fault}. It is left out.", FewwordsWarning, stacklevel=3)
+    _warn_of_empty_entries(folder, paths, pattern)
+    return listings
+
+
+def _warn_of_empty_entries(folder: Path, paths: list[Path], pattern: str | None) -> None:
+    used = {path.relative_to(folder).parts[0] for path in paths} | _SYSTEM_FOLDERS
+    for child in [] if pattern else sorted(folder.iterdir()):
+        if child.is_dir() and child.name not in used and not child.name.startswith("."):
+            message = f"{child} holds no recordings, so it is not an entry."
+            warnings.warn(message, FewwordsWarning, stacklevel=4)
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    """A pattern matches the end of a path, from a slash on. The extension is optional."""
+    parts = re.split(r"(\{[^{}]*\}|\*)", normalise(pattern).replace("\\", "/"))
+    if parts.count("{label}") != 1 or parts.count("{speaker}") > 1:
+        raise CorpusError(
+            f'The pattern "{pattern}" needs {{label}} once, and may have {{speaker}} once, '
+            'as in "{label}_{speaker}_*".'
+        )
+    # Any other placeholder, such as {take}, matches like a star.
+    regex = "".join(
+        _PLACEHOLDERS.get(part, _PLACEHOLDERS["*"]) if index % 2 else re.escape(part)
+        for index, part in enumerate(parts)
+    )
+    return re.compile(rf"(^|/){regex}(\.[^./]+)?$", re.IGNORECASE)
+
+
+def _refuse(error: OSError) -> None:
+    raise CorpusError(f"{error.filename} cannot be read: {error.strerror}.") from error

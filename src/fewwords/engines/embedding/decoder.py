@@ -1,0 +1,123 @@
+"""The one decoder: frame-synchronous Viterbi search over a `StateGraph`.
+
+A *state* consumes a frame. A *node* joins words, and consumes none. With `e[t, u]` the score of
+frame `t` under unit `u`, the best score of a path that ends there at frame `t` is
+
+    state[t, s] = e[t, unit[s]] + max over k of (score[t - 1, source[k, s]] + weight[k, s])
+    node[t, n]  = max over the states s that exit to n of state[t, s]
+
+where `score` is the states followed by the nodes.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewwords.audio import Floats
+
+Indices = NDArray[np.intp]
+
+IMPOSSIBLE = np.float32(-np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class StateGraph:
+    """Every path starts at node 0."""
+
+    units: Indices
+    """(states,): the column of the frame scores that each state takes."""
+    sources: Indices
+    """(3, states): where a state is reached from. Node `n` has the index `states + n`."""
+    weights: Floats
+    """(3, states): the score of each of those moves."""
+    exits: Indices
+    """The states that exit to node 0, then those that exit to node 1, and so on."""
+    exit_starts: Indices
+    """(nodes,): where each node's part of `exits` begins. No part is empty."""
+
+    @property
+    def size(self) -> int:
+        return len(self.units) + len(self.exit_starts)
+
+
+@dataclass(frozen=True)
+class Path:
+    states: list[int]
+    """The state at each frame."""
+    entrances: list[int]
+    """The frames at which the path has just passed through a node."""
+
+
+class Decoder:
+    """Searches one utterance. Frames can be given in any chunks, with the same result."""
+
+    def __init__(self, graph: StateGraph) -> None:
+        self._graph = graph
+        start = np.full(graph.size, IMPOSSIBLE)
+        start[len(graph.units)] = 0
+        # Keeping the scores instead of back-pointers spares an argmax at every frame.
+        self._rows: list[Floats] = [start]
+
+    @property
+    def frames(self) -> int:
+        return len(self._rows) - 1
+
+    @property
+    def scores(self) -> Floats:
+        """The best score of each state, then of each node, after the frames so far."""
+        return self._rows[-1]
+
+    @property
+    def node_scores(self) -> Floats:
+        return self.scores[len(self._graph.units) :]
+
+    def advance(self, frame_scores: Floats) -> None:
+        """Consume frames, given as their scores under each unit: shape (frames, units)."""
+        graph = self._graph
+        sources, weights, exits, starts = graph.sources, graph.weights, graph.exits, graph.exit_starts
+        count = len(graph.units)
+        rows = np.empty((len(frame_scores), graph.size), np.float32)
+        moves = np.empty_like(weights)
+        first, second, third = moves
+        maximum, add, previous = np.maximum, np.add, self.scores
+        # A frame's cost is mostly the overhead of NumPy calls, hence so few, all in place.
+        for row, states, nodes, emitted in zip(
+            rows, rows[:, :count], rows[:, count:], frame_scores[:, graph.units], strict=True
+        ):
+            previous.take(sources, None, moves, "clip")
+            add(moves, weights, moves)
+            maximum(first, second, out=first)
+            maximum(first, third, out=first)
+            add(first, emitted, states)
+            maximum.reduceat(states[exits], starts, 0, None, nodes)
+            self._rows.append(row)
+            previous = row
+
+    def best_path(self, end: int) -> Path:
+        """The best path over all frames so far to `end`, an index into `scores`."""
+        graph = self._graph
+        count = len(graph.units)
+        states, entrances = [], []
+        here, options = end, []
+        for frame in range(self.frames - 1, -1, -1):
+            if here >= count:
+                here = self._best_exit(here - count, self._rows[frame + 1])
+            if not states or here != states[-1]:
+                moves = graph.sources[:, here].tolist(), graph.weights[:, here].tolist()
+                options = list(zip(*moves, strict=True))
+            states.append(here)
+            score_of, best = self._rows[frame].item, -np.inf
+            for source, weight in options:
+                if (score := score_of(source) + weight) > best:
+                    here, best = source, score
+            if here >= count:
+                entrances.append(frame)
+        return Path(states[::-1], entrances[::-1])
+
+    def _best_exit(self, node: int, row: Floats) -> int:
+        exits, starts = self._graph.exits, self._graph.exit_starts
+        states = exits[starts[node] : starts[node + 1] if node + 1 < len(starts) else None]
+        return int(states[row[states].argmax()])

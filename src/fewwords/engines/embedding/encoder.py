@@ -1,0 +1,91 @@
+"""The encoder: audio to one vector every 20 ms, which says what was spoken but not by whom."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import TypeAlias
+
+import numpy as np
+
+from fewwords.audio import Audio, Floats, Resampler
+from fewwords.engines.embedding.spectrogram import FrontEnd, Spectrogram
+from fewwords.errors import ModelError
+
+# ONNX Runtime reports usage over the network unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
+
+State: TypeAlias = list[Floats]
+
+
+class Encoder:
+    """An ONNX graph with explicit state, so one encoder serves any number of streams."""
+
+    def __init__(self, graph: bytes) -> None:
+        # A tensor that is kept in another file names it under this key, even in nested graphs.
+        if b"location" in graph:
+            raise ModelError("its encoder refers to other files")
+        self.graph = graph
+        onnxruntime.disable_telemetry_events()  # for a program that imported it before us
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # the matrices are too small to gain from more
+        options.log_severity_level = 4  # faults are raised; do not print them as well
+        options.add_session_config_entry("session.load_model_format", "ONNX")
+        try:
+            self._session = onnxruntime.InferenceSession(
+                graph, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
+            metadata = self._session.get_modelmeta().custom_metadata_map
+            self.front_end = front_end = FrontEnd(**json.loads(metadata["front_end"]))
+            inputs = self._session.get_inputs()
+            self._inputs = [each.name for each in inputs]
+            self._outputs = [each.name for each in self._session.get_outputs()]
+            silence = Spectrogram(front_end).push(
+                np.zeros(front_end.memory_steps * front_end.step, np.float32)
+            )
+            zeros = [np.zeros(each.shape, np.float32) for each in inputs[1:]]
+            frames, self.state_after_silence = self.run(silence, zeros)
+        except Exception as error:  # ONNX Runtime's errors have no narrower common type
+            raise ModelError(f"its encoder does not run: {str(error).splitlines()[0]}") from error
+        self.width: int = frames.shape[1]
+
+    def run(self, power: Floats, state: State) -> tuple[Floats, State]:
+        """Map spectra (hops, bins) to frames (frames, width), and `state` to the next one."""
+        feed = dict(zip(self._inputs, (power, *state), strict=True))
+        frames, *next_state = self._session.run(self._outputs, feed)
+        return frames, next_state
+
+    def encode(self, audio: Audio) -> Floats:
+        return FrameStream(self, audio.rate).push(audio.samples, last=True)
+
+
+class FrameStream:
+    """Encodes one stream, as if silence came before and after it."""
+
+    def __init__(self, encoder: Encoder, rate: int) -> None:
+        self._encoder = encoder
+        self._resampler = Resampler(rate, encoder.front_end.rate)
+        self._spectrogram = Spectrogram(encoder.front_end)
+        self._state = encoder.state_after_silence
+        self._samples_in = 0
+        self._next_frame = -encoder.front_end.delay_frames
+
+    def push(self, samples: Floats, *, last: bool = False) -> Floats:
+        """The frames that are ready, shape (frames, width); with `last`, all that remain."""
+        front_end = self._encoder.front_end
+        samples = self._resampler.push(samples, last=last)
+        self._samples_in += len(samples)
+        total_frames = -(-self._samples_in // front_end.frame)
+        flush = 0
+        if last:
+            needed = (total_frames + front_end.delay_frames) * front_end.frame
+            flush = needed + -needed % front_end.step - self._samples_in
+        power = self._spectrogram.push(samples, then_silence=flush)
+        if not len(power):
+            return np.empty((0, self._encoder.width), np.float32)
+        frames, self._state = self._encoder.run(power, self._state)
+        first = self._next_frame
+        self._next_frame += len(frames)
+        return frames[max(0, -first) : total_frames - first]

@@ -1,0 +1,39 @@
+"""Reading users' text files, and replacing files without a moment at which they are damaged."""
+
+import os
+import secrets
+from pathlib import Path
+
+from fewwords.errors import FewwordsError
+
+MAX_TEXT_BYTES = 100_000_000
+
+
+def read_text(path: Path, error_type: type[FewwordsError]) -> str:
+    """Read UTF-8, or UTF-16 with a byte-order mark, as Excel and Praat save it."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_TEXT_BYTES + 1)
+        if len(data) > MAX_TEXT_BYTES:
+            raise error_type(f"{path} is larger than {MAX_TEXT_BYTES // 10**6} MB.")
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except OSError as error:
+        raise error_type(f"{path} cannot be read: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise error_type(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Write `data` to `path`. If that fails or is killed, the old file is intact."""
+    path = path.resolve()  # replace a link's target, not the link
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        with partial.open("xb") as file:
+            if path.exists():
+                partial.chmod(path.stat().st_mode)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

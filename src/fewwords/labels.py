@@ -1,0 +1,38 @@
+"""The spelling of entries: text that looks the same is the same entry."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Sequence
+
+# A Malayalam chillu is one code point, or a consonant, a virama and a zero-width joiner. No
+# Unicode normal form joins the two.
+_CHILLUS = dict(zip("ണനരലളകമയഴ", "ൺൻർൽൾൿൔൕൖ", strict=True))
+_SPELT_OUT_CHILLU = re.compile(f"([{''.join(_CHILLUS)}])\u0d4d\u200d")
+# Byte-order and direction marks and zero-width spaces, which come along with pasted text.
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+
+
+def normalise(label: str) -> str:
+    """The one spelling of `label`: composed, with single spaces between its words."""
+    composed = unicodedata.normalize("NFC", _INVISIBLE.sub("", label))
+    return " ".join(_SPELT_OUT_CHILLU.sub(lambda match: _CHILLUS[match[1]], composed).split())
+
+
+def split_entries(text: str, entries: Sequence[str]) -> tuple[str, ...]:
+    """Split `text` at white space, but keep together the longest phrases that are in `entries`."""
+    words = normalise(text).split()
+    phrases = {entry for entry in entries if " " in entry}
+    longest = max((len(phrase.split()) for phrase in phrases), default=1)
+    found = []
+    while words:
+        size = next((n for n in range(longest, 1, -1) if " ".join(words[:n]) in phrases), 1)
+        found.append(" ".join(words[:size]))
+        words = words[size:]
+    return tuple(found)
+
+
+def describe_unknown(word: str, entries: Sequence[str]) -> str:
+    """A sentence for a word that is not in the vocabulary, with the entry spelt most like it."""
+    (nearest,) = difflib.get_close_matches(word, entries, n=1, cutoff=0)
+    return f'The model has no entry "{word}". The nearest is "{nearest}".'

@@ -1,0 +1,86 @@
+"""The model file: safetensors, with JSON metadata and a checksum. See docs/model-format.md."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+
+from fewwords.errors import ModelError
+from fewwords.files import write_atomically
+
+FORMAT = 1
+_METADATA_KEY = "fewwords"
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Everything that a trained classifier's results depend on."""
+
+    engine: str
+    entries: tuple[str, ...]
+    settings: dict[str, Any]
+    """Anything that JSON can hold."""
+    tensors: dict[str, NDArray[Any]]
+
+
+def write(path: Path, stored: Stored, training: dict[str, Any]) -> None:
+    """Save `stored`, with the facts about its `training` that `info` shows."""
+    tensors = {name: np.ascontiguousarray(tensor) for name, tensor in stored.tensors.items()}
+    header = {
+        "format": FORMAT,
+        "engine": stored.engine,
+        "entries": stored.entries,
+        "settings": stored.settings,
+        "training": training,
+    }
+    metadata = json.dumps(header | {"checksum": _checksum(header, tensors)})
+    try:
+        write_atomically(path, safetensors.numpy.save(tensors, {_METADATA_KEY: metadata}))
+    except OSError as error:
+        raise ModelError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def read(path: Path) -> tuple[Stored, dict[str, Any]]:
+    """The inverse of `write`."""
+    try:
+        path.open("rb").close()  # for the system's own words on a missing file or a folder
+        with safe_open(path, "numpy") as file:
+            header = _parse_header(path, file.metadata() or {})
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if header.pop("checksum") != _checksum(header, tensors):
+            raise ModelError(f"{path} is damaged: its checksum is wrong. Copy or train it again.")
+        stored = Stored(header["engine"], tuple(header["entries"]), header["settings"], tensors)
+        return stored, header["training"]
+    except OSError as error:
+        raise ModelError(f"{path} cannot be read: {error.strerror or error}.") from error
+    except (SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
+        raise ModelError(
+            f"{path} is not a fewwords model, or is truncated or damaged ({error})."
+        ) from error
+
+
+def _parse_header(path: Path, metadata: dict[str, str]) -> dict[str, Any]:
+    if _METADATA_KEY not in metadata:
+        raise ModelError(f"{path} is a safetensors file, but not a fewwords model.")
+    header: dict[str, Any] = json.loads(metadata[_METADATA_KEY])
+    if header["format"] > FORMAT:
+        raise ModelError(
+            f"{path} has format {header['format']}, and this release reads up to {FORMAT}. "
+            "Upgrade fewwords."
+        )
+    return header
+
+
+def _checksum(header: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> int:
+    checksum = zlib.crc32(json.dumps(header).encode())
+    for name in sorted(tensors):
+        checksum = zlib.crc32(tensors[name].tobytes(), checksum)
+    return checksum
