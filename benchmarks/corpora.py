@@ -49,7 +49,9 @@ def load_isolated(root: Path, name: str) -> list[Sample]:
         if match := re.search(pattern, relative):
             samples.append(Sample(match["label"], match["speaker"], audio.read(path)))
     if not samples:
-        raise SystemExit(f"{root / folder} holds no takes. docs/benchmarks.md says where to get it.")
+        raise SystemExit(
+            f"{root / folder} holds no takes. docs/benchmarks.md says where to get it."
+        )
     return samples
 
 

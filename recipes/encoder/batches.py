@@ -107,4 +107,6 @@ class Batches:
         if not len(spoken) or rng.random() < 0.5:
             return clip.span
         before, after = rng.integers(-1, 4, 2) if len(spoken) > 10 else (0, 0)
-        return slice(max(clip.start, spoken[0] - before), min(clip.span.stop, spoken[-1] + 1 + after))
+        return slice(
+            max(clip.start, spoken[0] - before), min(clip.span.stop, spoken[-1] + 1 + after)
+        )

@@ -69,7 +69,9 @@ class Noises:
         return np.asarray(mixed / (mixed.std() + np.float32(1e-9)))
 
     def _ambience(self, length: int, rng: np.random.Generator) -> Floats:
-        return change_speed(_excerpt(self._recorded, int(length * rng.uniform(0.6, 1.6)), rng), length)
+        return change_speed(
+            _excerpt(self._recorded, int(length * rng.uniform(0.6, 1.6)), rng), length
+        )
 
     def _babble(self, length: int, rng: np.random.Generator) -> Floats:
         return np.asarray(np.sum([_excerpt(self._speech, length, rng) for _ in range(7)], axis=0))
@@ -102,7 +104,9 @@ def _clatter(length: int, rng: np.random.Generator) -> Floats:
     noise = np.zeros(length, np.float32)
     for start in rng.integers(0, length, rng.integers(2, 20)):
         decay_seconds = 10 ** rng.uniform(-2.5, -1)
-        time = np.arange(min(int(4 * decay_seconds * RATE), length - start), dtype=np.float32) / RATE
+        time = (
+            np.arange(min(int(4 * decay_seconds * RATE), length - start), dtype=np.float32) / RATE
+        )
         hertz = (10 ** rng.uniform(2, 3.85, (rng.integers(1, 5), 1))).astype(np.float32)
         burst = np.sin(2 * np.pi * hertz * time).sum(0)
         burst += rng.random() ** 2 * 2 * rng.standard_normal(len(time), np.float32)

@@ -114,7 +114,9 @@ def _step_features(graph: _Builder) -> str:
     energies = op("MatMul", "power", features.filterbank())
     mel = op("Slice", energies, [0], [bands], [1])
     mel = op("Reshape", mel, [-1, features.HOPS_PER_STEP * bands])
-    loudness = op("Reshape", op("Slice", energies, [bands], [END], [1]), [-1, features.HOPS_PER_STEP])
+    loudness = op(
+        "Reshape", op("Slice", energies, [bands], [END], [1]), [-1, features.HOPS_PER_STEP]
+    )
     loudest = graph.with_history(op("ReduceMax", loudness, axes=[1]), features.LEVEL_STEPS, 1)
     levels = op("MaxPool", op("Reshape", loudest, [1, 1, -1]), kernel_shape=[features.LEVEL_STEPS])
     levels = op("Add", op("Reshape", levels, [-1, 1]), features.SILENCE)
@@ -133,6 +135,8 @@ def _block(graph: _Builder, steps: str, block: Block) -> str:
     image = op("Conv", image, block.taps.T[:, None, None], group=WIDTH)
     mixed = op("Reshape", op("Transpose", image, perm=[0, 2, 3, 1]), [-1, WIDTH])
     quantised = graph.quantise(graph.normalise(mixed), block.expand)
-    update = graph.linear(graph.linear(quantised, block.expand, feeds=block.contract), block.contract)
+    update = graph.linear(
+        graph.linear(quantised, block.expand, feeds=block.contract), block.contract
+    )
     residual = op("Slice", joined, [block.centre], [block.centre - (TAPS - 1) or END])
     return op("Add", residual, update)

@@ -50,7 +50,9 @@ def train(work: Path, steps: int, seed: int, device: str) -> None:
             _save((step, [part.state_dict() for part in parts]), checkpoint)
             _save(average.module.state_dict(), work / "student.pt")
             minutes = (time.monotonic() - started) / 60
-            print(f"step {step}: loss {sum(losses) / len(losses):.4f}, {minutes:.1f} min", flush=True)
+            print(
+                f"step {step}: loss {sum(losses) / len(losses):.4f}, {minutes:.1f} min", flush=True
+            )
             losses.clear()
 
 

@@ -1,0 +1,48 @@
+"""Learn a small spoken vocabulary, in any language, from a few recordings.
+
+model = fewwords.train("recordings/")
+model.save("digits.fw")
+print(fewwords.load("digits.fw").recognize("call.wav").text)
+"""
+
+from fewwords.audio import Audio
+from fewwords.corpus import load_takes
+from fewwords.errors import (
+    AudioError,
+    CorpusError,
+    FewwordsError,
+    FewwordsWarning,
+    GrammarError,
+    ModelError,
+    OptionError,
+)
+from fewwords.grammar import Grammar
+from fewwords.model import Model, load
+from fewwords.options import Timers
+from fewwords.results import Reason, Result, Word
+from fewwords.stream import Stream
+from fewwords.takes import Segment, Take
+from fewwords.training import train
+
+__all__ = [
+    "Audio",
+    "AudioError",
+    "CorpusError",
+    "FewwordsError",
+    "FewwordsWarning",
+    "Grammar",
+    "GrammarError",
+    "Model",
+    "ModelError",
+    "OptionError",
+    "Reason",
+    "Result",
+    "Segment",
+    "Stream",
+    "Take",
+    "Timers",
+    "Word",
+    "load",
+    "load_takes",
+    "train",
+]

@@ -33,6 +33,6 @@ def split_entries(text: str, entries: Sequence[str]) -> tuple[str, ...]:
 
 
 def describe_unknown(word: str, entries: Sequence[str]) -> str:
-    """A sentence for a word that is not in the vocabulary, with the entry spelt most like it."""
+    """The fault of a word that is not in the vocabulary, with the entry spelt most like it."""
     (nearest,) = difflib.get_close_matches(word, entries, n=1, cutoff=0)
-    return f'The model has no entry "{word}". The nearest is "{nearest}".'
+    return f'the model has no entry "{word}". The nearest is "{nearest}".'

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Protocol, runtime_checkable
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from fewwords.audio import Floats
+from fewwords.grammar.network import Network
 from fewwords.modelfile import Stored
+from fewwords.options import Timers
 from fewwords.progress import Progress
+from fewwords.results import Result
 from fewwords.takes import Segment, Take
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Classifier(Protocol):
@@ -29,6 +35,49 @@ class Storable(Classifier, Protocol):
 
     def describe(self) -> list[str]:
         """Lines for `fewwords info`."""
+
+
+@runtime_checkable
+class Drawable(Classifier, Protocol):
+    """A classifier that can show how it sees a take."""
+
+    def draw(self, figure: Figure, segment: Segment, entry: str) -> None:
+        """Draw `segment` on an empty `figure`, beside whatever can be shown of `entry`."""
+
+
+@runtime_checkable
+class Traced(Classifier, Protocol):
+    """A classifier that keeps the course of its training."""
+
+    @property
+    def learning_curve(self) -> Sequence[Mapping[str, float]]:
+        """Rows in order of time, all with the same columns."""
+
+
+class Listener(Protocol):
+    """Recognises one stream of samples."""
+
+    def push(self, samples: Floats, *, last: bool = False) -> list[Result]:
+        """The results of the utterances that end in `samples`."""
+
+    def partial(self) -> Result:
+        """The words so far in an utterance that has not ended."""
+
+
+@runtime_checkable
+class Transcriber(Classifier, Protocol):
+    """A classifier that can also find connected entries in a stream."""
+
+    def listen(
+        self, rate: int, network: Network | None, threshold: float, timers: Timers | None
+    ) -> Listener:
+        """Start a stream.
+
+        Args:
+            network: What an utterance must be, as a whole. None accepts entries one by one.
+            threshold: The lowest confidence to accept. At 0 nothing is rejected.
+            timers: When an utterance ends. With None, the whole stream is one utterance.
+        """
 
 
 class Engine(Protocol):

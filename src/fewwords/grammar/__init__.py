@@ -1,0 +1,54 @@
+"""Grammars: what an utterance may be, and the value that it stands for."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from fewwords.errors import GrammarError
+from fewwords.files import read_text
+from fewwords.grammar.network import Network, over_entries
+
+__all__ = ["Grammar"]
+
+MAX_CHARACTERS = 1_000_000
+
+
+class Grammar:
+    """A JSGF grammar. It belongs to no model, and can be used with any that has its words."""
+
+    def __init__(self, jsgf: str, *, name: str = "The grammar") -> None:
+        """Parse the text `jsgf`. Errors call it `name`."""
+        from fewwords.grammar.jsgf import parse  # Lark is slow to import, and most runs need none
+
+        self.name = name
+        self._networks: dict[tuple[str, ...], Network] = {}
+        with self._named_errors():
+            if len(jsgf) > MAX_CHARACTERS:
+                raise GrammarError(f"it is longer than {MAX_CHARACTERS:,} characters.")
+            self._automaton = parse(jsgf)
+            self._table, self._finals = self._automaton.determinise()
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Grammar:
+        return cls(read_text(Path(path), GrammarError), name=os.fspath(path))
+
+    def value(self, text: str) -> str | None:
+        """The joined tags for `text`. None if the grammar has no tags or does not allow `text`."""
+        return self._automaton.tags(text.split()) if self._automaton.has_tags else None
+
+    def network(self, entries: tuple[str, ...]) -> Network:
+        """The grammar in terms of a model's `entries`."""
+        if entries not in self._networks:
+            with self._named_errors():
+                self._networks[entries] = over_entries(self._table, self._finals, entries)
+        return self._networks[entries]
+
+    @contextmanager
+    def _named_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except GrammarError as error:
+            raise GrammarError(f"{self.name}: {error}") from error

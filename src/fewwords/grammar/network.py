@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
+
+from fewwords.errors import GrammarError
+from fewwords.grammar.automaton import Table
+from fewwords.labels import describe_unknown
 
 
 class Arc(NamedTuple):
@@ -14,31 +20,100 @@ class Arc(NamedTuple):
     """An index into the model's entries."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Network:
-    """A finite automaton over entries, which starts at node 0."""
+    """A finite automaton over entries, which starts at node 0.
+
+    Engines cache what they compile from a network by its identity, hence the caches below.
+    """
 
     nodes: int
     arcs: tuple[Arc, ...]
     finals: tuple[int, ...]
 
 
+@lru_cache
 def any_sequence(entries: int) -> Network:
     return Network(1, tuple(Arc(0, 0, entry) for entry in range(entries)), (0,))
 
 
+@lru_cache
 def counted(entries: int, fewest: int, most: int) -> Network:
     """Any `fewest` to `most` entries."""
     arcs = tuple(Arc(node, node + 1, entry) for node in range(most) for entry in range(entries))
     return Network(most + 1, arcs, tuple(range(fewest, most + 1)))
 
 
+@lru_cache
 def one_of(entries: int) -> Network:
     """One entry. Entry `e` ends at node `e + 1`, so one search scores them all."""
     arcs = tuple(Arc(0, entry + 1, entry) for entry in range(entries))
     return Network(entries + 1, arcs, tuple(range(1, entries + 1)))
 
 
-def exactly(sequence: Sequence[int]) -> Network:
+@lru_cache(maxsize=1024)
+def exactly(sequence: tuple[int, ...]) -> Network:
     arcs = tuple(Arc(node, node + 1, entry) for node, entry in enumerate(sequence))
     return Network(len(arcs) + 1, arcs, (len(arcs),))
+
+
+def over_entries(table: Table, finals: set[int], entries: Sequence[str]) -> Network:
+    """Turn an automaton over words into one over entries, which may be several words long."""
+    by_first_word = defaultdict(list)
+    for entry, text in enumerate(entries):
+        by_first_word[text.split()[0]].append((entry, text.split()))
+    steps: dict[Arc, list[tuple[int, str]]] = {}
+    for source, row in enumerate(table):
+        for entry, words in (each for word in row for each in by_first_word[word]):
+            state, taken = source, []
+            for word in words:
+                if word not in table[state]:
+                    break
+                taken.append((state, word))
+                state = table[state][word]
+            else:
+                steps[Arc(source, state, entry)] = taken
+
+    # A word that no entry covers would silently remove sentences from the grammar.
+    moves = [(state, target) for state, row in enumerate(table) for target in row.values()]
+    can_finish = _reachable(finals, ((target, state) for state, target in moves))
+    spoken = {word for entry in entries for word in entry.split()}
+    arcs = _on_a_full_path(list(steps), finals)
+    covered = {step for arc in arcs for step in steps[arc]}
+    uncovered = [
+        word
+        for state, row in enumerate(table)
+        for word, target in row.items()
+        if target in can_finish and (state, word) not in covered
+    ]
+    if uncovered:
+        culprit = min(uncovered, key=lambda word: (word in spoken, word in entries))
+        raise GrammarError(describe_unknown(culprit, entries))
+    if not arcs:
+        raise GrammarError("it allows no words.")
+
+    states = sorted({state for arc in arcs for state in (arc.source, arc.target)})
+    node = {state: index for index, state in enumerate(states)}
+    return Network(
+        len(node),
+        tuple(Arc(node[arc.source], node[arc.target], arc.entry) for arc in arcs),
+        tuple(node[state] for state in states if state in finals),
+    )
+
+
+def _on_a_full_path(arcs: list[Arc], finals: set[int]) -> list[Arc]:
+    started = _reachable({0}, ((arc.source, arc.target) for arc in arcs))
+    can_finish = _reachable(finals, ((arc.target, arc.source) for arc in arcs))
+    return [arc for arc in arcs if arc.source in started and arc.target in can_finish]
+
+
+def _reachable(origins: set[int], moves: Iterable[tuple[int, int]]) -> set[int]:
+    targets = defaultdict(set)
+    for source, target in moves:
+        targets[source].add(target)
+    reached, frontier = set(origins), list(origins)
+    while frontier:
+        found = targets[frontier.pop()] - reached
+        reached |= found
+        frontier += found
+    return reached

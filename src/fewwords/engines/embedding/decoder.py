@@ -77,7 +77,12 @@ class Decoder:
     def advance(self, frame_scores: Floats) -> None:
         """Consume frames, given as their scores under each unit: shape (frames, units)."""
         graph = self._graph
-        sources, weights, exits, starts = graph.sources, graph.weights, graph.exits, graph.exit_starts
+        sources, weights, exits, starts = (
+            graph.sources,
+            graph.weights,
+            graph.exits,
+            graph.exit_starts,
+        )
         count = len(graph.units)
         rows = np.empty((len(frame_scores), graph.size), np.float32)
         moves = np.empty_like(weights)

@@ -1,0 +1,35 @@
+"""`fewwords demo`."""
+
+from importlib.resources import as_file, files
+
+import fewwords
+from fewwords.cli import terminal
+
+
+def demo() -> None:
+    """Learn the Malayalam digits from bundled synthetic speech, and recognise other voices."""
+    with as_file(files("fewwords") / "demo") as folder, terminal.progress_display() as progress:
+        lessons = fewwords.load_takes(folder / "train.csv")
+        tests = fewwords.load_takes(folder / "test.csv")
+        model = fewwords.train(lessons, progress=progress)
+    print(
+        f"Learnt {len(model.entries)} Malayalam digits from {len(lessons)} takes by "
+        f"{model.training['speakers']} synthetic voices (espeak-ng).\n"
+        "Now some synthetic voices that it has not heard:"
+    )
+    right, speaker = 0, None
+    for take in tests:
+        if take.speaker != speaker:
+            speaker = take.speaker
+            print(f"\nVoice {speaker}")
+        result = model.recognize(take.segment.audio)
+        right += result.text == take.text
+        mark = "✓" if result.text == take.text else "✗"
+        print(f"  {mark} said {take.text}, heard {terminal.summarise(result)}")
+    print(
+        f"\nScore: {right} of {len(tests)} right ({right / len(tests):.0%}).\n\n"
+        "For your own words, put a few recordings of each in a folder named after it, such as\n"
+        "recordings/yes/1.wav, and run:\n\n"
+        "  fewwords train recordings/ -o words.fw\n"
+        "  fewwords recognize words.fw new.wav"
+    )

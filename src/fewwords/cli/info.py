@@ -1,0 +1,28 @@
+"""`fewwords info`."""
+
+import fewwords
+from fewwords.cli import terminal
+from fewwords.cli.arguments import Json, ModelPath
+
+
+def info(model_path: ModelPath, as_json: Json = False) -> None:
+    """Show what a model has learnt.
+
+    \b
+    Example:
+      fewwords info digits.fw
+    """
+    model = fewwords.load(model_path)
+    training = model.training
+    if as_json:
+        fields = {"engine": model.engine, "entries": model.entries, **training}
+        terminal.show_json(fields | {"details": model.describe()})
+        return
+    print(f"Engine: {model.engine}")
+    print(f"Speakers: {training['speakers'] or 'not known'}")
+    print(f"Seed: {training['seed']}")
+    print(f"Entries: {len(model.entries)}")
+    for entry in model.entries:
+        print(f"  {entry} ({terminal.count(training['takes'][entry], 'take')})")
+    for line in model.describe():
+        print(line)

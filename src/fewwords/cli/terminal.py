@@ -1,0 +1,85 @@
+"""What commands print. Results go to standard output, and all else to standard error."""
+
+from __future__ import annotations
+
+import io
+import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from fewwords.errors import FewwordsError
+from fewwords.progress import Progress
+from fewwords.results import Reason, Result
+
+LOG_INTERVAL_SECONDS = 2
+
+_EXPLANATIONS = {
+    Reason.NO_SPEECH: "no speech",
+    Reason.NO_MATCH: "no match",
+    Reason.EXTRA_SPEECH: "more was said than is allowed",
+    Reason.TOO_LONG: "too long for one utterance",
+}
+
+
+def use_utf8() -> None:
+    """Entries are in any script, which a Windows pipe or the C locale could not carry."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+
+
+def show_error(error: FewwordsError) -> None:
+    for line in str(error).splitlines():
+        print(f"error: {line}", file=sys.stderr)
+
+
+def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def show_json(fields: dict[str, Any]) -> None:
+    print(json.dumps(fields, ensure_ascii=False))
+
+
+def summarise(result: Result) -> str:
+    """A result in one line: its words and their value, or why there are none."""
+    if result.reason is not None:
+        nearest = f"; nearest: {result.nearest}" if result.nearest else ""
+        return f"({_EXPLANATIONS[result.reason]}{nearest})"
+    return result.text if result.value is None else f"{result.text}\t{result.value}"
+
+
+def count(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+@contextmanager
+def progress_display() -> Iterator[Progress]:
+    """A progress bar on a terminal. In a log, a line now and then."""
+    if not sys.stderr.isatty():
+        yield _ProgressLog()
+        return
+    import rich.console
+    import rich.progress
+
+    console = rich.console.Console(stderr=True)
+    with rich.progress.Progress(
+        console=console, transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage, completed=done, total=total
+        )
+
+
+class _ProgressLog:
+    def __init__(self) -> None:
+        self._last_line = time.monotonic()
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if time.monotonic() - self._last_line >= LOG_INTERVAL_SECONDS:
+            self._last_line = time.monotonic()
+            print(f"{stage}: {done:,} of {total:,}", file=sys.stderr)

@@ -1,0 +1,110 @@
+"""Expands a network of entries into the states that the decoder searches."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fewwords.engines.embedding.decoder import IMPOSSIBLE, Indices, Path, StateGraph
+from fewwords.errors import GrammarError
+from fewwords.grammar.network import Network
+
+BACKGROUND, FILLER = 0, 1
+"""The units for what is not speech, and for speech that is not an entry."""
+FIRST_WORD_UNIT = 2
+NO_ENTRY = -1
+MAX_STATES = 300_000
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What a path pays for its moves, in the units of frame scores."""
+
+    skip: float
+    word: float
+    filler: float
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """The frames that a path spends in one entry, or in one run of background or filler."""
+
+    entry: int
+    start: int
+    units: Indices
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.units)
+
+
+@dataclass(frozen=True, eq=False)
+class SearchGraph:
+    network: Network
+    states: StateGraph
+    entries: Indices
+    """(states,): the entry that each state is part of, or NO_ENTRY."""
+
+    @cached_property
+    def finals(self) -> Indices:
+        """Where a path may end, as indices into a decoder's scores."""
+        return len(self.entries) + np.array(self.network.finals)
+
+    @cached_property
+    def dead_ends(self) -> frozenset[int]:
+        """The finals after which nothing more may be said."""
+        sources = {arc.source for arc in self.network.arcs}
+        return frozenset(len(self.entries) + node for node in set(self.network.finals) - sources)
+
+    def stretches(self, path: Path) -> list[Stretch]:
+        units = self.states.units[path.states]
+        ends = [*path.entrances[1:], len(units)]
+        return [
+            Stretch(int(self.entries[path.states[start]]), start, units[start:end])
+            for start, end in zip(path.entrances, ends, strict=False)
+        ]
+
+
+def expand(network: Network, lengths: Indices, costs: Costs, *, filler: bool) -> SearchGraph:
+    """Make each arc a left-to-right chain of states, and give each node a loop of background.
+
+    Args:
+        lengths: How many states, and so units, each entry has. Units are numbered entry by entry.
+        filler: Whether each node also gets a loop for speech that is not an entry.
+    """
+    arc_source, arc_target, arc_entry = np.array(network.arcs, np.intp).reshape(-1, 3).T
+    loop_units = [BACKGROUND, FILLER] if filler else [BACKGROUND]
+    loop_node = np.tile(np.arange(network.nodes), len(loop_units))
+    loop_unit = np.repeat(loop_units, network.nodes)
+    # A loop is a chain of one state, from a node back to that node.
+    source, target = np.append(arc_source, loop_node), np.append(arc_target, loop_node)
+    entry = np.append(arc_entry, np.full(len(loop_node), NO_ENTRY))
+    length = np.append(lengths[arc_entry], np.ones_like(loop_node))
+    first_unit = np.append((FIRST_WORD_UNIT + lengths.cumsum() - lengths)[arc_entry], loop_unit)
+    entry_cost = np.append(
+        np.full(len(arc_entry), costs.word), costs.filler * (loop_unit == FILLER)
+    )
+
+    count = int(length.sum())
+    if count > MAX_STATES:
+        raise GrammarError(
+            f"The grammar or word count needs {count:,} states, and the limit is {MAX_STATES:,}."
+        )
+    state = np.arange(count)
+    chain = np.repeat(np.arange(len(length)), length)
+    position = state - (length.cumsum() - length)[chain]
+    # A state is reached by staying, from the one before, or by skipping one.
+    back = np.arange(3)[:, None]
+    from_node = position - back < 0
+    sources = np.where(from_node, count + source[chain], state - back)
+    weights = -(costs.skip * (back == 2) + entry_cost[chain] * from_node)
+    weights[2, position == 0] = IMPOSSIBLE
+
+    by_target = np.argsort(target, kind="stable")
+    exits = (length.cumsum() - 1)[by_target]
+    exit_starts = np.searchsorted(target[by_target], np.arange(network.nodes))
+    units = first_unit[chain] + position
+    states = StateGraph(units, sources, weights.astype(np.float32), exits, exit_starts)
+    return SearchGraph(network, states, entry[chain])

@@ -1,0 +1,72 @@
+"""Training: takes and an engine in, a model out."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from fewwords import engines
+from fewwords.corpus import load_takes
+from fewwords.engines import Engine
+from fewwords.errors import CorpusError, OptionError
+from fewwords.model import Model
+from fewwords.progress import Progress, quiet
+from fewwords.takes import Take
+
+Data: TypeAlias = str | os.PathLike[str] | Sequence[Take]
+"""A folder, a manifest, or takes that are already in memory."""
+
+MAX_ENTRIES = 2_000
+MAX_SEED = 2**32 - 1
+
+
+def train(
+    data: Data,
+    *,
+    engine: str | Engine = engines.DEFAULT,
+    seed: int = 0,
+    pattern: str | None = None,
+    channel: int | None = None,
+    progress: Progress = quiet,
+    **engine_options: Any,
+) -> Model:
+    """Learn the vocabulary of `data`. The same data and seed give the same model.
+
+    Args:
+        engine: The name of a built-in engine, or any object that follows the `Engine` protocol.
+        pattern: Takes label and speaker from a folder's file names, as "{label}_{speaker}_*".
+        channel: The one channel to use, counted from 1. By default all are mixed.
+        progress: Called with a stage's name, the work done in it, and its total.
+        engine_options: The options of a built-in engine.
+    """
+    if not 0 <= seed <= MAX_SEED:
+        raise OptionError(f"The seed is {seed}. Give a whole number from 0 to {MAX_SEED}.")
+    if isinstance(engine, str):
+        engine = engines.create(engine, **engine_options)
+    elif engine_options:
+        raise OptionError(f'Give "{min(engine_options)}" to the engine object itself.')
+    takes = as_takes(data, pattern=pattern, channel=channel, progress=progress)
+    counts = Counter(entry for take in takes for entry in take.entries)
+    if len(counts) > MAX_ENTRIES:
+        raise CorpusError(f"There are {len(counts):,} entries, and the limit is {MAX_ENTRIES:,}.")
+    training = {
+        "seed": seed,
+        "speakers": len({take.speaker for take in takes} - {None}),
+        "takes": dict(sorted(counts.items())),
+    }
+    return Model(engine.train(takes, seed=seed, progress=progress), engine.name, training)
+
+
+def as_takes(
+    data: Data, *, pattern: str | None, channel: int | None, progress: Progress
+) -> Sequence[Take]:
+    """The takes of `data`, read from files if need be. There is at least one."""
+    if isinstance(data, str | os.PathLike):
+        return load_takes(data, pattern=pattern, channel=channel, progress=progress)
+    if pattern is not None or channel is not None:
+        raise OptionError("A pattern or channel applies to files, not to takes in memory.")
+    if not data:
+        raise CorpusError("There are no takes.")
+    return data

@@ -1,0 +1,34 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder of real speech. docs/development.md says what it holds."""
+    folder = os.environ.get("FEWWORDS_CORPORA")
+    if not folder:
+        pytest.skip("FEWWORDS_CORPORA does not name a folder of real speech")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the command as a user would, and checks that it never shows a traceback."""
+
+    def run(*arguments, stdin=b"", status=0):
+        command = [sys.executable, "-m", "fewwords", *map(str, arguments)]
+        done = subprocess.run(command, input=stdin, capture_output=True, check=False)
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
