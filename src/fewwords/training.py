@@ -29,6 +29,7 @@ def train(
     seed: int = 0,
     pattern: str | None = None,
     channel: int | None = None,
+    fold_phones: bool = False,
     progress: Progress = quiet,
     **engine_options: Any,
 ) -> Model:
@@ -38,6 +39,7 @@ def train(
         engine: The name of a built-in engine, or any object that follows the `Engine` protocol.
         pattern: Takes label and speaker from a folder's file names, as "{label}_{speaker}_*".
         channel: The one channel to use, counted from 1. By default all are mixed.
+        fold_phones: Whether to fold the 61 phones of TIMIT's .phn files to the usual 39.
         progress: Called with a stage's name, the work done in it, and its total.
         engine_options: The options of a built-in engine.
     """
@@ -47,7 +49,9 @@ def train(
         engine = engines.create(engine, **engine_options)
     elif engine_options:
         raise OptionError(f'Give "{min(engine_options)}" to the engine object itself.')
-    takes = as_takes(data, pattern=pattern, channel=channel, progress=progress)
+    takes = as_takes(
+        data, pattern=pattern, channel=channel, fold_phones=fold_phones, progress=progress
+    )
     counts = Counter(entry for take in takes for entry in take.entries)
     if len(counts) > MAX_ENTRIES:
         raise CorpusError(f"There are {len(counts):,} entries, and the limit is {MAX_ENTRIES:,}.")
@@ -60,13 +64,20 @@ def train(
 
 
 def as_takes(
-    data: Data, *, pattern: str | None, channel: int | None, progress: Progress
+    data: Data,
+    *,
+    pattern: str | None,
+    channel: int | None,
+    fold_phones: bool = False,
+    progress: Progress,
 ) -> Sequence[Take]:
     """The takes of `data`, read from files if need be. There is at least one."""
     if isinstance(data, str | os.PathLike):
-        return load_takes(data, pattern=pattern, channel=channel, progress=progress)
-    if pattern is not None or channel is not None:
-        raise OptionError("A pattern or channel applies to files, not to takes in memory.")
+        return load_takes(
+            data, pattern=pattern, channel=channel, fold_phones=fold_phones, progress=progress
+        )
+    if pattern is not None or channel is not None or fold_phones:
+        raise OptionError("A pattern, channel or folding applies to files, not to takes in memory.")
     if not data:
         raise CorpusError("There are no takes.")
     return data

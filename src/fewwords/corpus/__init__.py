@@ -1,13 +1,14 @@
-"""Training data in: folders, manifests and file-name patterns become takes."""
+"""Training data in: folders, manifests, file-name patterns and segment labels become takes."""
 
 from __future__ import annotations
 
 import os
 from pathlib import Path
 
-from fewwords.corpus.folder import list_folder
+from fewwords.corpus.folder import find_audio, list_folder
 from fewwords.corpus.listing import read_takes
 from fewwords.corpus.manifest import list_manifest
+from fewwords.corpus.segments import find_labels, list_segments
 from fewwords.errors import CorpusError
 from fewwords.progress import Progress, quiet
 from fewwords.takes import Take
@@ -20,6 +21,7 @@ def load_takes(
     *,
     pattern: str | None = None,
     channel: int | None = None,
+    fold_phones: bool = False,
     progress: Progress = quiet,
 ) -> list[Take]:
     """Read the takes of a folder or a CSV or TSV manifest. docs/data.md gives the layouts.
@@ -27,14 +29,19 @@ def load_takes(
     Args:
         pattern: Takes label and speaker from a folder's file names, as "{label}_{speaker}_*".
         channel: The one channel to use, counted from 1. By default all are mixed.
+        fold_phones: Whether to fold the 61 phones of TIMIT's .phn files to the usual 39.
 
     A take that is unreadable or silent is left out, with a `FewwordsWarning` that names it.
     """
     path = Path(data)
-    if path.is_dir():
-        listings = list_folder(path, pattern)
-    elif not path.exists():
+    if not path.exists():
         raise CorpusError(f"{path} does not exist.")
+    if path.is_dir() and pattern is None and (labels := find_labels(path, find_audio(path))):
+        listings = list_segments(path, labels, fold_phones=fold_phones)
+    elif fold_phones:
+        raise CorpusError(f"The labels of {path} are not from .phn files, so cannot be folded.")
+    elif path.is_dir():
+        listings = list_folder(path, pattern)
     elif pattern is not None:
         raise CorpusError(f"{path} is not a folder, so a pattern does not apply to it.")
     else:
