@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fewwords import audio
+from fewwords import Segment, Take, audio, load_takes
 from fewwords.audio import Audio, Floats
+from fewwords.labels import normalise
 
 ISOLATED = {
     "Gujarati": (
@@ -39,6 +40,9 @@ class Sample:
     speaker: str
     audio: Audio
 
+    def as_take(self) -> Take:
+        return Take(tuple(self.label.split()), Segment(self.audio), self.speaker)
+
 
 def load_isolated(root: Path, name: str) -> list[Sample]:
     """The takes of one corpus of single words, as recorded."""
@@ -53,6 +57,19 @@ def load_isolated(root: Path, name: str) -> list[Sample]:
             f"{root / folder} holds no takes. docs/benchmarks.md says where to get it."
         )
     return samples
+
+
+def load_strings(root: Path, name: str) -> list[Sample]:
+    """The "AN4" or "Malayalam" digit strings. Each label is a transcript."""
+    if name == "AN4":
+        takes = load_takes(root / "an4-digits/manifest.csv")
+        return [Sample(take.text, str(take.speaker), take.segment.audio) for take in takes]
+    raw = root / "Malayalam-ASR-for-digits/raw"
+    texts = {path.stem: path.read_text(encoding="utf-8") for path in raw.glob("text/*/*.lab")}
+    return [
+        Sample(normalise(texts[path.stem]), path.stem.split("_")[0], audio.read(path))
+        for path in sorted(raw.glob("waves/*/*.wav"))
+    ]
 
 
 def load_noises(root: Path) -> list[Floats]:

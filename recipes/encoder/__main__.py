@@ -5,6 +5,7 @@ from pathlib import Path
 
 import torch
 
+from fewwords.engines.embedding import bundle
 from recipes.encoder import sources
 from recipes.encoder.clips import ClipStore, write_store
 
@@ -20,7 +21,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=13_000, help="the length of training")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
-    parser.add_argument("--output", type=Path, default=Path("encoder.onnx"))
+    parser.add_argument("--output", type=Path, default=Path(str(bundle.FOLDER)))
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
 

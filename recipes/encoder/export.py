@@ -1,21 +1,29 @@
-"""Step 4: quantise the student, and write it with the front-end parameters that it expects."""
+"""Step 4: quantise the student, and cluster its frames into general units of speech."""
 
 from __future__ import annotations
 
 import json
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from torch import nn
 
+from fewwords.audio import Audio, Floats
+from fewwords.engines.embedding.acoustics import to_vectors, unit_length
+from fewwords.engines.embedding.encoder import Encoder
+from fewwords.engines.embedding.tuning import Tuning
 from recipes.encoder import features, graph
 from recipes.encoder.batches import Batches
-from recipes.encoder.clips import FRAME, RATE
+from recipes.encoder.clips import FRAME, RATE, ClipStore
 from recipes.encoder.student import DELAY_FRAMES, LOOK_AHEAD, TAPS, Student
 
 CALIBRATION_BATCHES = 4
 CLIPPED_SHARE = 1e-5
+GENERAL_UNITS = 256
+UNIT_CLIPS = 1_500
+UNIT_ROUNDS = 12
 
 
 def export(work: Path, output: Path, seed: int) -> None:
@@ -23,7 +31,10 @@ def export(work: Path, output: Path, seed: int) -> None:
     student.load_state_dict(torch.load(work / "student.pt", map_location="cpu"))
     batches = Batches(work, seed)
     examples = torch.cat([batches[step].features for step in range(CALIBRATION_BATCHES)])
-    output.write_bytes(to_onnx(student, examples))
+    encoder = to_onnx(student, examples)
+    (output / "encoder.onnx").write_bytes(encoder)
+    units = _general_units(Encoder(encoder), ClipStore(work / "speech"), seed)
+    np.save(output / "general_units.npy", units.astype(np.float16))
 
 
 def to_onnx(student: Student, examples: torch.Tensor) -> bytes:
@@ -40,6 +51,19 @@ def to_onnx(student: Student, examples: torch.Tensor) -> bytes:
     }
     onnx.helper.set_model_props(model, {"front_end": json.dumps(front_end)})
     return bytes(model.SerializeToString())
+
+
+def _general_units(encoder: Encoder, speech: ClipStore, seed: int) -> Floats:
+    """Spherical k-means over the frames of speech in many languages."""
+    rng = np.random.default_rng(seed)
+    clips = (speech.clips[index] for index in rng.choice(len(speech.clips), UNIT_CLIPS))
+    frames = np.concatenate([encoder.encode(Audio(speech.samples(c.span), RATE)) for c in clips])
+    vectors = to_vectors(frames[frames[:, -1] > 0], Tuning())
+    units = unit_length(rng.choice(vectors, GENERAL_UNITS, replace=False))
+    for _ in range(UNIT_ROUNDS):
+        np.add.at(units, (vectors @ units.T).argmax(axis=1), vectors)
+        units = unit_length(units)
+    return units
 
 
 @torch.no_grad()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from fewwords.errors import GrammarError
@@ -30,6 +30,11 @@ class Network:
     nodes: int
     arcs: tuple[Arc, ...]
     finals: tuple[int, ...]
+
+    @cached_property
+    def dead_ends(self) -> frozenset[int]:
+        """The finals after which nothing more may be said."""
+        return frozenset(self.finals) - {arc.source for arc in self.arcs}
 
 
 @lru_cache

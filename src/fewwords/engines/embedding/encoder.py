@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import TypeAlias
 
 import numpy as np
 
-from fewwords.audio import Audio, Floats, Resampler
+from fewwords.audio import BLOCK_SECONDS, Audio, Floats, Resampler
 from fewwords.engines.embedding.spectrogram import FrontEnd, Spectrogram
 from fewwords.errors import ModelError
+from fewwords.takes import Segment
 
 # ONNX Runtime reports usage over the network unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -18,6 +22,8 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime
 
 State: TypeAlias = list[Floats]
+
+MIN_FRAMES = 2
 
 
 class Encoder:
@@ -58,7 +64,24 @@ class Encoder:
         return frames, next_state
 
     def encode(self, audio: Audio) -> Floats:
-        return FrameStream(self, audio.rate).push(audio.samples, last=True)
+        """All the frames of `audio`, shape (frames, width)."""
+        stream, size = FrameStream(self, audio.rate), BLOCK_SECONDS * audio.rate
+        blocks = np.split(audio.samples, range(size, len(audio.samples), size))
+        return np.concatenate([stream.push(block, last=block is blocks[-1]) for block in blocks])
+
+    def encode_segments(self, segments: Iterable[Segment]) -> Iterator[Floats]:
+        """The frames of each segment, at least two, computed with the audio around it."""
+        for recording, group in itertools.groupby(segments, key=attrgetter("recording")):
+            frames = self.encode(recording)
+            if len(frames) < MIN_FRAMES:
+                silence = np.zeros(MIN_FRAMES * self.front_end.frame, np.float32)
+                frames = self.encode(Audio(silence, self.front_end.rate))
+            for segment in group:
+                span = segment.span or (0, len(frames) * self.front_end.frame_seconds)
+                start, end = (time / self.front_end.frame_seconds for time in span)
+                margin = max(0, MIN_FRAMES - (end - start)) / 2
+                first = min(max(0, round(start - margin)), len(frames) - MIN_FRAMES)
+                yield frames[first : max(round(end + margin), first + MIN_FRAMES)]
 
 
 class FrameStream:
@@ -71,6 +94,12 @@ class FrameStream:
         self._state = encoder.state_after_silence
         self._samples_in = 0
         self._next_frame = -encoder.front_end.delay_frames
+        self.width = encoder.width
+
+    @property
+    def seconds(self) -> float:
+        """The length of the audio so far."""
+        return self._samples_in / self._encoder.front_end.rate
 
     def push(self, samples: Floats, *, last: bool = False) -> Floats:
         """The frames that are ready, shape (frames, width); with `last`, all that remain."""

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from fewwords.engines.embedding.decoder import IMPOSSIBLE, Indices, Path, StateGraph
+from fewwords.engines.embedding.tuning import Tuning
 from fewwords.errors import GrammarError
 from fewwords.grammar.network import Network
 
@@ -16,15 +17,6 @@ BACKGROUND, FILLER = 0, 1
 FIRST_WORD_UNIT = 2
 NO_ENTRY = -1
 MAX_STATES = 300_000
-
-
-@dataclass(frozen=True)
-class Costs:
-    """What a path pays for its moves, in the units of frame scores."""
-
-    skip: float
-    word: float
-    filler: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +44,6 @@ class SearchGraph:
         """Where a path may end, as indices into a decoder's scores."""
         return len(self.entries) + np.array(self.network.finals)
 
-    @cached_property
-    def dead_ends(self) -> frozenset[int]:
-        """The finals after which nothing more may be said."""
-        sources = {arc.source for arc in self.network.arcs}
-        return frozenset(len(self.entries) + node for node in set(self.network.finals) - sources)
-
     def stretches(self, path: Path) -> list[Stretch]:
         units = self.states.units[path.states]
         ends = [*path.entrances[1:], len(units)]
@@ -67,7 +53,7 @@ class SearchGraph:
         ]
 
 
-def expand(network: Network, lengths: Indices, costs: Costs, *, filler: bool) -> SearchGraph:
+def expand(network: Network, lengths: Indices, tuning: Tuning, *, filler: bool) -> SearchGraph:
     """Make each arc a left-to-right chain of states, and give each node a loop of background.
 
     Args:
@@ -84,7 +70,7 @@ def expand(network: Network, lengths: Indices, costs: Costs, *, filler: bool) ->
     length = np.append(lengths[arc_entry], np.ones_like(loop_node))
     first_unit = np.append((FIRST_WORD_UNIT + lengths.cumsum() - lengths)[arc_entry], loop_unit)
     entry_cost = np.append(
-        np.full(len(arc_entry), costs.word), costs.filler * (loop_unit == FILLER)
+        np.full(len(arc_entry), tuning.word_cost), tuning.filler_cost * (loop_unit == FILLER)
     )
 
     count = int(length.sum())
@@ -99,7 +85,7 @@ def expand(network: Network, lengths: Indices, costs: Costs, *, filler: bool) ->
     back = np.arange(3)[:, None]
     from_node = position - back < 0
     sources = np.where(from_node, count + source[chain], state - back)
-    weights = -(costs.skip * (back == 2) + entry_cost[chain] * from_node)
+    weights = -(tuning.skip_cost * (back == 2) + entry_cost[chain] * from_node)
     weights[2, position == 0] = IMPOSSIBLE
 
     by_target = np.argsort(target, kind="stable")
