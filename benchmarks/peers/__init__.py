@@ -1,0 +1,1 @@
+"""Other recognisers, set up as well as we can, behind the `Engine` protocol."""
