@@ -1,0 +1,29 @@
+"""Wavelet packets and a multilayer perceptron, after Sunny et al. (2011). See docs/wavelet.md.
+
+take → samples → packet tree → features (a few rows) → matcher → the mean of the rows' scores
+"""
+
+from fewwords.engines.wavelet.classifier import WaveletClassifier, restore
+from fewwords.engines.wavelet.engine import WaveletEngine
+from fewwords.engines.wavelet.features import Bands, Coefficients, Features
+from fewwords.engines.wavelet.learning import Backpropagation, Examples, Learner
+from fewwords.engines.wavelet.matching import Matcher, Perceptron
+from fewwords.engines.wavelet.packets import PacketTree
+
+__all__ = [
+    "ENGINE",
+    "Backpropagation",
+    "Bands",
+    "Coefficients",
+    "Examples",
+    "Features",
+    "Learner",
+    "Matcher",
+    "PacketTree",
+    "Perceptron",
+    "WaveletClassifier",
+    "WaveletEngine",
+    "restore",
+]
+
+ENGINE = WaveletEngine

@@ -1,0 +1,121 @@
+"""A trained wavelet engine, and its form in a model file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fewwords.audio import Floats
+from fewwords.engines.wavelet import drawing, waveform
+from fewwords.engines.wavelet.features import BUILT_IN, Features
+from fewwords.engines.wavelet.matching import VETO_LIMIT, Matcher, Perceptron, match_takes
+from fewwords.engines.wavelet.packets import PacketTree
+from fewwords.errors import ModelError
+from fewwords.modelfile import Stored
+from fewwords.takes import Segment
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Results depend on these too, so a file made with other values is refused, not misread.
+_CONSTANTS = {"rate": waveform.RATE, "veto_limit": VETO_LIMIT}
+
+
+@dataclass(frozen=True, eq=False)
+class WaveletClassifier:
+    entries: tuple[str, ...]
+    tree: PacketTree
+    features: Features
+    matcher: Matcher
+    speeds: tuple[float, ...] = (0.95, 1.0, 1.05)
+    """A take is heard at each of these, which evens out the tree's sensitivity to small shifts."""
+
+    @property
+    def learning_curve(self) -> Sequence[Mapping[str, float]]:
+        return getattr(self.matcher, "learning_curve", ())
+
+    def classify(self, segments: Sequence[Segment]) -> Floats:
+        shares = np.empty((len(segments), len(self.entries)), np.float32)
+        for index, segment in enumerate(segments):
+            shares[index] = self._match(waveform.prepare(segment))
+        return shares
+
+    def draw(self, figure: Figure, segment: Segment, entry: str) -> None:
+        drawing.draw_decomposition(figure, segment, self.tree)
+        share = self.classify([segment])[0, self.entries.index(entry)]
+        figure.suptitle(f"{entry}: {share:.0%} of the belief", parse_math=False)
+
+    def describe(self) -> list[str]:
+        lines = [
+            f"Packet tree: {self.tree.wavelet} to level {self.tree.depth}, at {waveform.RATE} Hz",
+            f"Features: {self._features_name() or 'custom'}",
+        ]
+        if isinstance(self.matcher, Perceptron):
+            sizes = [len(weights) for weights in self.matcher.weights] + [len(self.entries)]
+            lines.append(f"Network: {' → '.join(map(str, sizes))}")
+        if validated := [row for row in self.learning_curve if "validation_loss" in row]:
+            best = min(validated, key=lambda row: row["validation_loss"])
+            lines.append(
+                f"Kept epoch {best['epoch']:g} of {len(validated)}, "
+                f"with {best['validation_accuracy']:.1%} of the validation takes right"
+            )
+        return lines
+
+    def store(self) -> Stored:
+        name = self._features_name()
+        if name is None or not isinstance(self.matcher, Perceptron):
+            raise ModelError(
+                "A model file holds no code, so a wavelet model with your own features or matcher "
+                "cannot be saved."
+            )
+        settings = _CONSTANTS | {
+            "tree": asdict(self.tree),
+            "features": {"name": name, "options": vars(self.features)},
+            "speeds": self.speeds,
+            "learning_curve": self.learning_curve,
+        }
+        tensors = {f"weights.{n}": weights for n, weights in enumerate(self.matcher.weights)}
+        tensors |= {f"biases.{n}": biases for n, biases in enumerate(self.matcher.biases)}
+        return Stored("wavelet", self.entries, settings, tensors)
+
+    def _features_name(self) -> str | None:
+        return next((name for name, kind in BUILT_IN.items() if type(self.features) is kind), None)
+
+    def _match(self, samples: Floats) -> Floats:
+        rows = [self.features(waveform.at_speed(samples, x), self.tree) for x in self.speeds]
+        return np.asarray(match_takes(self.matcher, np.concatenate(rows)[None])[0])
+
+
+def restore(stored: Stored) -> WaveletClassifier:
+    """The inverse of `WaveletClassifier.store`."""
+    settings, tensors = stored.settings, stored.tensors
+    if any(settings[name] != value for name, value in _CONSTANTS.items()):
+        raise ModelError("its front end is not one that this release has.")
+    speeds = tuple(settings["speeds"])
+    if not 1 <= len(speeds) <= 16 or not all(0.5 <= speed <= 2 for speed in speeds):
+        raise ModelError("its speeds are out of range.")
+    tree = PacketTree(**settings["tree"])
+    features = BUILT_IN[settings["features"]["name"]](**settings["features"]["options"])
+    layers = range(len(tensors) // 2)
+    perceptron = Perceptron(
+        [tensors[f"weights.{n}"] for n in layers],
+        [tensors[f"biases.{n}"] for n in layers],
+        [{key: float(row[key]) for key in row} for row in settings["learning_curve"]],
+    )
+    inputs = features(np.zeros(waveform.MIN_SAMPLES, np.float32), tree).shape[1]
+    _check_layers(perceptron, inputs, len(stored.entries))
+    return WaveletClassifier(stored.entries, tree, features, perceptron, speeds)
+
+
+def _check_layers(perceptron: Perceptron, inputs: int, outputs: int) -> None:
+    for weights, biases in zip(perceptron.weights, perceptron.biases, strict=True):
+        if biases.ndim != 1 or weights.shape != (inputs, len(biases)):
+            raise ModelError("its layers do not fit its features, or each other.")
+        if not all(x.dtype == np.float32 and np.isfinite(x).all() for x in (weights, biases)):
+            raise ModelError("its weights are not all finite 32-bit numbers.")
+        inputs = len(biases)
+    if not perceptron.weights or not outputs or inputs != outputs:
+        raise ModelError("its network does not have one output for each entry.")

@@ -1,0 +1,125 @@
+"""Back-propagation that stops on a validation split."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewwords.audio import Floats
+from fewwords.engines.wavelet.matching import Matcher, Perceptron, match_takes
+from fewwords.errors import OptionError
+from fewwords.progress import Progress, track
+
+MAX_LAYERS = 8
+MAX_UNITS = 4_096
+BATCH_ROWS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    features: Floats
+    """(takes, rows, features)."""
+    labels: NDArray[np.intp]
+    """The index of each take's entry."""
+
+    def as_rows(self) -> tuple[Floats, NDArray[np.intp]]:
+        """(rows, features) and a label for each row, as scikit-learn takes them."""
+        _, rows, size = self.features.shape
+        return self.features.reshape(-1, size), np.repeat(self.labels, rows)
+
+
+Learner: TypeAlias = Callable[[Examples, Examples | None, np.random.Generator, Progress], Matcher]
+"""Fits a matcher to training examples, which hold every entry, and validation examples, if any."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Backpropagation:
+    layers: tuple[int, ...] = (192, 128)
+    """The size of each hidden layer."""
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.01
+    input_noise: float = 0.5
+    """Noise added to the standardised features, so that no few of them are relied on."""
+    max_epochs: int = 20
+    patience: int = 3
+    """How many epochs to wait for a lower validation loss."""
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.layers) <= MAX_LAYERS or not all(
+            1 <= units <= MAX_UNITS for units in self.layers
+        ):
+            raise OptionError(f"Give 1 to {MAX_LAYERS} hidden layers of 1 to {MAX_UNITS} units.")
+        if min(self.max_epochs, self.patience) < 1:
+            raise OptionError("Give max_epochs and patience as 1 or more.")
+
+    def __call__(
+        self,
+        training: Examples,
+        validation: Examples | None,
+        rng: np.random.Generator,
+        progress: Progress,
+    ) -> Perceptron:
+        from sklearn.neural_network import MLPClassifier  # slow, and recognition needs none of it
+
+        rows, labels = training.as_rows()
+        mean, deviation = rows.mean(axis=0), rows.std(axis=0)
+        # Halfway to unit variance: the features that vary most are also the most telling.
+        scale = np.sqrt(deviation * deviation.mean()) + np.float32(1e-6)
+        rows = (rows - mean) / scale
+        entries = int(labels.max()) + 1
+        network = MLPClassifier(
+            self.layers,
+            alpha=self.weight_decay,
+            batch_size=min(BATCH_ROWS, len(rows)),
+            learning_rate_init=self.learning_rate,
+            random_state=np.random.RandomState(rng.integers(2**32)),
+        )
+        classes = np.arange(max(entries, 3))  # with fewer, scikit-learn has no softmax layer
+        history: list[Perceptron] = []
+        curve: list[dict[str, float]] = []
+        best = 0
+        for epoch in track(range(self.max_epochs), "Training the network", progress):
+            noise = rng.standard_normal(rows.shape, np.float32)
+            network.partial_fit(rows + self.input_noise * noise, labels, classes=classes)
+            latest = _as_perceptron(network, mean, scale, entries)
+            history.append(_midway(history[-1], latest) if history else latest)
+            curve.append({"epoch": epoch + 1, "training_loss": float(network.loss_)})
+            if validation is None:
+                best = epoch
+                continue
+            curve[-1] |= _validate(history[-1], validation)
+            best = int(np.argmin([row["validation_loss"] for row in curve]))
+            if epoch - best >= self.patience:
+                break
+        return replace(history[best], learning_curve=curve)
+
+
+def _as_perceptron(network: Any, mean: Floats, scale: Floats, entries: int) -> Perceptron:
+    """A copy of scikit-learn's `network`, with the standardisation folded into its first layer."""
+    weights = [layer.copy() for layer in network.coefs_]
+    biases = [layer.copy() for layer in network.intercepts_]
+    weights[0] /= scale[:, None]
+    biases[0] -= mean @ weights[0]
+    weights[-1], biases[-1] = weights[-1][:, :entries], biases[-1][:entries]
+    return Perceptron(weights, biases)
+
+
+def _midway(old: Perceptron, new: Perceptron) -> Perceptron:
+    """Averaging the weights over epochs takes out the jitter of the last few batches."""
+    return Perceptron(
+        [(a + b) / 2 for a, b in zip(old.weights, new.weights, strict=True)],
+        [(a + b) / 2 for a, b in zip(old.biases, new.biases, strict=True)],
+    )
+
+
+def _validate(perceptron: Perceptron, validation: Examples) -> dict[str, float]:
+    shares = match_takes(perceptron, validation.features)
+    truth = shares[np.arange(len(shares)), validation.labels]
+    return {
+        "validation_loss": float(-np.log(truth).mean()),
+        "validation_accuracy": float(np.mean(shares.argmax(axis=1) == validation.labels)),
+    }

@@ -1,0 +1,43 @@
+"""From rows of features to each entry's share of belief."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from fewwords.audio import Floats
+
+Matcher: TypeAlias = Callable[[Floats], Floats]
+"""Turns (rows, features) into (rows, entries), each row summing to 1."""
+
+VETO_LIMIT = 1e-4
+"""Added to every share, so that no single row can rule an entry out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Perceptron:
+    """A multilayer perceptron with rectified hidden layers and a softmax output."""
+
+    weights: Sequence[Floats]
+    """For each layer, (inputs, outputs)."""
+    biases: Sequence[Floats]
+    learning_curve: Sequence[Mapping[str, float]] = ()
+
+    def __call__(self, rows: Floats) -> Floats:
+        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            rows = np.maximum(rows @ weights + biases, 0)
+        return _softmax(rows @ self.weights[-1] + self.biases[-1])
+
+
+def match_takes(matcher: Matcher, takes: Floats) -> Floats:
+    """The geometric mean of the rows' shares: (takes, rows, features) → (takes, entries)."""
+    shares = np.asarray(matcher(takes.reshape(-1, takes.shape[-1])), np.float32)
+    return _softmax(np.log(shares + VETO_LIMIT).reshape(*takes.shape[:2], -1).mean(axis=1))
+
+
+def _softmax(scores: Floats) -> Floats:
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
