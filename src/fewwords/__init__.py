@@ -16,6 +16,7 @@ from fewwords.errors import (
     ModelError,
     OptionError,
 )
+from fewwords.evaluation import Evaluation, Folds, PaperSplit, evaluate
 from fewwords.grammar import Grammar
 from fewwords.model import Model, load
 from fewwords.options import Timers
@@ -28,13 +29,16 @@ __all__ = [
     "Audio",
     "AudioError",
     "CorpusError",
+    "Evaluation",
     "FewwordsError",
     "FewwordsWarning",
+    "Folds",
     "Grammar",
     "GrammarError",
     "Model",
     "ModelError",
     "OptionError",
+    "PaperSplit",
     "Reason",
     "Result",
     "Segment",
@@ -42,6 +46,7 @@ __all__ = [
     "Take",
     "Timers",
     "Word",
+    "evaluate",
     "load",
     "load_takes",
     "train",

@@ -7,7 +7,7 @@ import warnings
 
 import typer
 
-from fewwords.cli import align, demo, info, listen, recognize, terminal, train
+from fewwords.cli import align, demo, evaluate, info, listen, plot, recognize, terminal, train
 from fewwords.errors import FewwordsError, FewwordsWarning
 
 app = typer.Typer(
@@ -31,7 +31,9 @@ for command in (
     recognize.recognize,
     listen.listen,
     align.align,
+    evaluate.evaluate,
     info.info,
+    plot.plot,
 ):
     app.command()(command)
 

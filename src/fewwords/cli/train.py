@@ -3,17 +3,20 @@
 import sys
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import fewwords
-from fewwords import engines, modelfile
-from fewwords.cli import terminal
+from fewwords import engines
+from fewwords.cli import outputs, terminal
 from fewwords.cli.arguments import Channel, DataPath, Pattern, Seed
-from fewwords.errors import ModelError
+from fewwords.cli.engine_options import FoldPhones, with_engine_options
+from fewwords.engines.protocol import Traced
+from fewwords.errors import OptionError
 
 
+@with_engine_options
 def train(
     data: DataPath,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
@@ -21,9 +24,12 @@ def train(
     seed: Seed = 0,
     pattern: Pattern = None,
     channel: Channel = None,
-    counter_examples: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Recordings of words and sounds to reject.")
+    fold_phones: FoldPhones = False,
+    curve: Annotated[
+        Path | None,
+        Option(metavar="FILE.csv", help="wavelet, fuzzy: Also write the learning curve."),
     ] = None,
+    **options: Any,
 ) -> None:
     """Learn a vocabulary from recordings.
 
@@ -32,8 +38,14 @@ def train(
       fewwords train recordings/ -o digits.fw
       fewwords train manifest.csv -o digits.fw
       fewwords train fsdd/ --pattern '{label}_{speaker}_*' -o digits.fw
+      fewwords train recordings/ -o digits.fw --engine wavelet --layers 64
+      fewwords train timit/ --fold-phones -o phones.fw --engine fuzzy --curve curve.csv
     """
-    _check_output(output)
+    outputs.check_model_output(output)
+    if curve:
+        outputs.check_curve_output(curve)
+        if curve.resolve() == output.resolve():
+            raise OptionError(f"The model and the curve are both named {curve}. Rename one.")
     started = time.monotonic()
     with terminal.progress_display() as progress:
         model = fewwords.train(
@@ -42,28 +54,18 @@ def train(
             seed=seed,
             pattern=pattern,
             channel=channel,
+            fold_phones=fold_phones,
             progress=progress,
-            counter_examples=counter_examples,
+            **options,
         )
     model.save(output)
     entries = terminal.count(len(model.entries), "entry", "entries")
     takes = terminal.count(sum(model.training["takes"].values()), "take")
     seconds = time.monotonic() - started
     print(f"Learnt {entries} from {takes} in {seconds:.1f} s. Saved {output}.", file=sys.stderr)
-
-
-def _check_output(output: Path) -> None:
-    """Fail before the work, not after it, and never let a slip replace a manifest or a take."""
-    if not output.parent.is_dir():
-        raise ModelError(f"{output} cannot be written: there is no folder {output.parent}.")
-    if output.is_dir():
-        raise ModelError(f"{output} is a folder. Name a file, such as {output / 'model.fw'}.")
-    if output.exists() and output.suffix != ".fw" and not _is_model_or_empty(output):
-        raise ModelError(f"{output} exists and is not a model. Choose another name.")
-
-
-def _is_model_or_empty(path: Path) -> bool:
-    try:
-        return path.is_file() and (not path.stat().st_size or bool(modelfile.read(path)))
-    except ModelError:
-        return False
+    if (scored := getattr(model.classifier, "segments_scored", None)) is not None:
+        print(f"Training scored {terminal.count(scored, 'segment')}.", file=sys.stderr)
+    if curve:
+        if not isinstance(model.classifier, Traced) or not model.classifier.learning_curve:
+            raise OptionError(f"The {engine} engine kept no learning curve to write to {curve}.")
+        outputs.write_curve(curve, model.classifier.learning_curve)

@@ -1,0 +1,72 @@
+"""Checks on output files. They fail before the work, and never let a slip replace users' data."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from fewwords import modelfile
+from fewwords.errors import FewwordsError, ModelError, OptionError
+from fewwords.evaluation.outcome import write_output
+from fewwords.files import read_text
+
+
+def check_model_output(path: Path) -> None:
+    _check_place(path, "model.fw")
+    if _holds_data(path) and path.resolve().suffix != ".fw" and not _is_model(path):
+        raise ModelError(f"{path} exists and is not a model. Choose another name.")
+
+
+def check_curve_output(path: Path) -> None:
+    check_output(path, [".csv"])
+    if _holds_data(path) and not _is_curve(path):
+        raise OptionError(f"{path} exists and is not a learning curve. Choose another name.")
+
+
+def check_output(path: Path, suffixes: Sequence[str], *inputs: Path | None) -> None:
+    """Refuse `path` unless it has one of `suffixes` and is none of the command's `inputs`."""
+    _check_place(path, f"output{suffixes[0]}")
+    if path.resolve().suffix.lower() not in suffixes:
+        raise OptionError(f"{path} must be a file whose name ends in {' or '.join(suffixes)}.")
+    if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):
+        raise OptionError(f"{path} is an input of this command. Choose another name.")
+
+
+def write_curve(path: Path, curve: Sequence[Mapping[str, float]]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(curve[0]))
+    writer.writeheader()
+    writer.writerows(curve)
+    write_output(path, text.getvalue().encode())
+
+
+def _check_place(path: Path, example: str) -> None:
+    try:
+        if not path.parent.is_dir():
+            raise OptionError(f"{path} cannot be written: there is no folder {path.parent}.")
+        if path.is_dir():
+            raise OptionError(f"{path} is a folder. Name a file, such as {path / example}.")
+        if path.exists() and not path.is_file():
+            raise OptionError(f"{path} is not a plain file. Choose another name.")
+    except OSError as error:
+        raise OptionError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def _holds_data(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
+
+
+def _is_model(path: Path) -> bool:
+    try:
+        return bool(modelfile.read(path))
+    except ModelError:
+        return False
+
+
+def _is_curve(path: Path) -> bool:
+    """A curve is all numbers below its header, and a manifest never is."""
+    try:
+        _, *rows = csv.reader(read_text(path, FewwordsError).splitlines())
+        return bool([float(cell) for row in rows for cell in row])
+    except (FewwordsError, ValueError, csv.Error):
+        return False

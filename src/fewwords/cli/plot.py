@@ -1,0 +1,93 @@
+"""`fewwords plot`."""
+
+import io
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import fewwords
+from fewwords.audio import read
+from fewwords.cli import outputs
+from fewwords.cli.arguments import Channel
+from fewwords.cli.inputs import source_of
+from fewwords.engines.protocol import Drawable
+from fewwords.errors import AudioError, OptionError
+from fewwords.evaluation.outcome import write_output
+from fewwords.labels import describe_unknown, normalise
+from fewwords.model import MIN_CLIP_SECONDS, Model
+from fewwords.takes import Segment
+
+SIZE_INCHES = (9, 7)
+_SECONDS = "SECONDS"
+
+
+def plot(
+    audio: Annotated[str, Argument(metavar="AUDIO", help="A file, or - for standard input.")],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="IMAGE", help="The PNG, SVG or PDF file to write.")
+    ],
+    model_path: Annotated[
+        Path | None, Option("--model", metavar="MODEL", help="Draw the take as this model sees it.")
+    ] = None,
+    entry: Annotated[
+        str | None, Option(help="The entry to set beside it. [default: the best match]")
+    ] = None,
+    start: Annotated[float, Option(metavar=_SECONDS, help="Where the take starts.")] = 0,
+    end: Annotated[float | None, Option(metavar=_SECONDS, help="Where the take ends.")] = None,
+    channel: Channel = None,
+) -> None:
+    """Draw a take. With no model, draw its signal and its level-8 wavelet packet coefficients.
+
+    \b
+    Examples:
+      fewwords plot five.wav -o five.png
+      fewwords plot five.wav -o five.png --model fuzzy.fw --entry nine
+      fewwords plot sentence.wav -o s.svg --model phones.fw --start 1.20 --end 1.32
+    """
+    import matplotlib.figure  # slow to import, like the three below
+
+    from fewwords.cli.fonts import fonts_for
+    from fewwords.engines.wavelet.drawing import draw_decomposition
+    from fewwords.engines.wavelet.packets import PacketTree
+
+    outputs.check_output(output, [".png", ".svg", ".pdf"], Path(audio), model_path)
+    if entry is not None and model_path is None:
+        raise OptionError("--entry names an entry of a model. Give --model too.")
+    segment = _read_segment(audio, channel, start, end)
+    draw = partial(draw_decomposition, segment=segment, tree=PacketTree())
+    if model_path is not None:
+        model = fewwords.load(model_path)
+        if not isinstance(model.classifier, Drawable):
+            raise OptionError(f"The {model.engine} engine cannot draw a take. Leave out --model.")
+        entry = _choose_entry(model, segment, entry)
+        draw = partial(model.classifier.draw, segment=segment, entry=entry)
+
+    image = io.BytesIO()
+    with matplotlib.rc_context({"font.family": fonts_for(entry or ""), "text.parse_math": False}):
+        figure = matplotlib.figure.Figure(SIZE_INCHES, layout="constrained")
+        draw(figure)
+        figure.savefig(image, format=output.resolve().suffix[1:])
+    write_output(output, image.getvalue())
+    print(f"Saved {output}.", file=sys.stderr)
+
+
+def _read_segment(audio: str, channel: int | None, start: float, end: float | None) -> Segment:
+    recording = read(source_of(audio), channel=channel)
+    span = (start, recording.seconds if end is None else min(end, recording.seconds))
+    if not 0 <= span[0] <= span[1] - MIN_CLIP_SECONDS:
+        raise AudioError(
+            f"{audio} lasts {recording.seconds:.2f} s, and there is too little to draw from "
+            f"{span[0]:g} to {span[1]:g} s."
+        )
+    return Segment(recording, span if start or end else None)
+
+
+def _choose_entry(model: Model, segment: Segment, entry: str | None) -> str:
+    if entry is None:
+        return model.entries[model.classifier.classify([segment]).argmax()]
+    if normalise(entry) not in model.entries:
+        raise OptionError(f"For --entry, {describe_unknown(entry, model.entries)}")
+    return normalise(entry)

@@ -1,0 +1,118 @@
+"""`evaluate`: data and a model or engines in, an `Evaluation` out."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fewwords import engines
+from fewwords.engines import Engine
+from fewwords.errors import FewwordsWarning, OptionError
+from fewwords.evaluation import contestants, notes, splits
+from fewwords.evaluation.examiner import Examiner
+from fewwords.evaluation.outcome import Evaluation
+from fewwords.evaluation.splits import Folds, PaperSplit
+from fewwords.evaluation.suspects import find_suspects
+from fewwords.evaluation.trials import Recognition
+from fewwords.grammar import Grammar
+from fewwords.labels import split_entries
+from fewwords.model import GrammarSource, Model, load
+from fewwords.options import WordCount, parse_threshold
+from fewwords.progress import Progress, quiet
+from fewwords.takes import Take
+from fewwords.training import Data, as_takes
+
+
+def evaluate(
+    data: Data,
+    *,
+    model: Model | str | os.PathLike[str] | None = None,
+    engine: str | Engine | Sequence[str | Engine] | None = None,
+    split: Folds | PaperSplit | None = None,
+    impostors: bool = False,
+    seed: int = 0,
+    pattern: str | None = None,
+    channel: int | None = None,
+    fold_phones: bool = False,
+    words: WordCount | None = None,
+    grammar: GrammarSource | None = None,
+    reject: bool = True,
+    threshold: float | None = None,
+    progress: Progress = quiet,
+    **engine_options: Any,
+) -> Evaluation:
+    """Score a trained `model` on `data`, or else cross-validate engines on it.
+
+    The options that are not listed here are those of `train` and `Model.recognize`.
+
+    Args:
+        engine: A built-in engine's name, an `Engine` object, or several to compare.
+        split: How to divide `data`. The default is five speaker-disjoint folds.
+        impostors: Whether to measure false accepts too, by teaching only half of the entries.
+        engine_options: Each goes to the named engines that have it.
+    """
+    options = {name: value for name, value in engine_options.items() if value is not None}
+    lowest = parse_threshold(threshold, reject=reject)
+    if grammar is not None and not isinstance(grammar, Grammar):
+        grammar = Grammar.load(grammar)
+    recognition = Recognition(words=words, grammar=grammar, reject=reject, threshold=threshold)
+    if model is None:
+        entered = contestants.enter(_as_list(engine), options)
+    elif engine is not None or split or impostors or options:
+        raise OptionError(
+            "A model is already trained, so engines, their options, splits and withheld impostors "
+            "do not apply to it."
+        )
+    elif not isinstance(model, Model):
+        model = load(model)
+
+    with _warning_once() as warned:
+        takes = as_takes(
+            data, pattern=pattern, channel=channel, fold_phones=fold_phones, progress=progress
+        )
+        if model is None:
+            # A bad seed is left for training to refuse.
+            plan = (split or Folds()).plan(takes, np.random.default_rng(abs(seed)))
+            examiner = Examiner(takes, plan, recognition, progress)
+            scores, remarks = examiner.cross_validate(entered, seed, impostors=impostors), []
+        else:
+            takes = [_with_phrases(take, model) for take in takes]
+            plan = splits.everything(takes)
+            scores = [Examiner(takes, plan, recognition, progress).score_model(model)]
+            remarks = list(notes.on_model(model, takes))
+    remarks += notes.on_scores(scores, lowest, impostors=impostors)
+    suspects = find_suspects(takes, (trial for each in scores for trial in each.trials))
+    return Evaluation(takes, plan.method, plan.speaker_disjoint, scores, suspects, remarks, warned)
+
+
+def _as_list(engine: str | Engine | Sequence[str | Engine] | None) -> Sequence[str | Engine]:
+    if engine is None:
+        return [engines.DEFAULT]
+    return engine if isinstance(engine, Sequence) and not isinstance(engine, str) else [engine]
+
+
+def _with_phrases(take: Take, model: Model) -> Take:
+    """A transcript is split at spaces, but some of the model's entries may be phrases."""
+    if len(take.entries) == 1:
+        return take
+    return replace(take, entries=split_entries(take.text, model.entries))
+
+
+@contextmanager
+def _warning_once() -> Iterator[list[str]]:
+    """Collect the warnings that every round repeats, and pass each on once."""
+    messages: list[str] = []
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", FewwordsWarning)
+            yield messages
+    finally:
+        for message, category in {str(each.message): each.category for each in caught}.items():
+            messages.append(message)
+            warnings.warn(message, category, stacklevel=4)

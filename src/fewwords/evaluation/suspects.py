@@ -1,0 +1,68 @@
+"""Takes that someone should listen to: those that look silent, clipped or mislabelled."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from fewwords.audio import Audio
+from fewwords.evaluation.trials import Trial
+from fewwords.takes import Take
+
+FRAME_SECONDS = 0.02
+SILENT_PEAK_DBFS = -60
+STEADY_RANGE_DB = 6
+"""Speech, even trimmed to one syllable, rises and falls by more than this."""
+CLIPPED_SHARE = 0.005
+SURE = 0.9
+
+
+@dataclass(frozen=True)
+class Suspect:
+    take: Take
+    fault: Literal["silent", "clipped", "mislabelled"]
+    evidence: str
+
+
+def find_suspects(takes: Sequence[Take], trials: Iterable[Trial]) -> list[Suspect]:
+    # Sound is judged by recording, because a labelled segment may rightly be a pause.
+    first_takes: dict[Audio, Take] = {}
+    for take in takes:
+        first_takes.setdefault(take.segment.recording, take)
+    suspects = [suspect for take in first_takes.values() if (suspect := _judge_sound(take))]
+    silent = {suspect.take for suspect in suspects if suspect.fault == "silent"}
+    return suspects + [suspect for suspect in _mislabelled(trials) if suspect.take not in silent]
+
+
+def _judge_sound(take: Take) -> Suspect | None:
+    recording = take.segment.recording
+    samples, frame = recording.samples, round(FRAME_SECONDS * recording.rate)
+    if not samples.size or not np.ptp(samples):
+        return Suspect(take, "silent", "no sound at all")
+    if (peak := 20 * np.log10(np.ptp(samples) / 2)) < SILENT_PEAK_DBFS:
+        return Suspect(take, "silent", f"peak {peak:.0f} dBFS")
+    at_limit = np.count_nonzero((samples >= 0.999 * samples.max()) & (samples > 0))
+    at_limit += np.count_nonzero((samples <= 0.999 * samples.min()) & (samples < 0))
+    if at_limit > max(CLIPPED_SHARE * len(samples), 10):
+        return Suspect(take, "clipped", f"{at_limit / len(samples):.1%} of samples at the limit")
+    powers = samples[: len(samples) // frame * frame].reshape(-1, frame).var(axis=1)
+    if len(powers) >= 10 and powers.max() < powers.min() * 10 ** (STEADY_RANGE_DB / 10):
+        return Suspect(take, "silent", "only a steady noise")
+    return None
+
+
+def _mislabelled(trials: Iterable[Trial]) -> Iterator[Suspect]:
+    """Takes in which every engine hears the same other thing, and one is sure of it."""
+    by_take = defaultdict(list)
+    for trial in trials:
+        if not trial.untaught:
+            by_take[trial.take].append(trial)
+    for take, verdicts in by_take.items():
+        surest = max(verdicts, key=lambda trial: trial.confidence)
+        agreed = all(trial.heard == surest.heard for trial in verdicts)
+        if agreed and surest.confidence >= SURE and not surest.is_right:
+            yield Suspect(take, "mislabelled", f'sounds like "{" ".join(surest.heard)}"')

@@ -1,0 +1,94 @@
+"""An evaluation as tables of text, for the terminal and the report alike."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import mean
+
+from fewwords.evaluation.outcome import Evaluation
+from fewwords.evaluation.scores import Scores, Tally
+from fewwords.takes import Take
+
+NOTHING = "∅"
+MEASURES = {
+    "accuracy": "Accuracy",
+    "top_3": "Top-3",
+    "top_6": "Top-6",
+    "word_error": "Word error",
+    "string_error": "String error",
+    "accepted_and_right": "Accepted and right",
+    "misses": "Misses",
+    "false_accepts": "False accepts",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    text_columns: int
+    """How many of the first columns hold text. The others hold figures."""
+    takes: Sequence[Take] = ()
+    """The take of each row, where rows are about takes."""
+
+
+def scope(evaluation: Evaluation) -> str:
+    entries = {entry for take in evaluation.takes for entry in take.entries}
+    return f"Takes: {len(evaluation.takes):,}. Entries: {len(entries):,}. {evaluation.method}"
+
+
+def summary(all_scores: Sequence[Scores]) -> Table:
+    rates = [scores.rates() for scores in all_scores]
+    rows = [
+        [title, *(str(each.get(name, "–")) for each in rates)]
+        for name, title in MEASURES.items()
+        if any(name in each for each in rates)
+    ]
+    rows.append(["Takes tested", *(f"{len(scores.trials):,}" for scores in all_scores)])
+    if all_scores[0].training_seconds:
+        rows.append(["Training time", *(f"{mean(s.training_seconds):.1f} s" for s in all_scores)])
+    return Table("Results, with 95% intervals", ["", *(s.name for s in all_scores)], rows, 1)
+
+
+def breakdown(scores: Scores) -> list[Table]:
+    confusions = [
+        [said or NOTHING, heard or NOTHING, f"{count:,}"]
+        for (said, heard), count in scores.confusions()
+    ]
+    return [
+        _tallies("Errors by entry", "Entry", scores.by_entry()),
+        _tallies("Errors by speaker", "Speaker", scores.by_speaker()),
+        Table("Most confused", ["Said", "Heard", "Times"], confusions, 2),
+    ]
+
+
+def wrong(scores: Scores) -> Table:
+    trials = scores.wrong()
+    rows = [
+        [
+            trial.take.name,
+            trial.take.text + (" (not taught)" if trial.is_impostor else ""),
+            " ".join(trial.heard) or NOTHING,
+            f"{trial.confidence:.2f}",
+        ]
+        for trial in trials
+    ]
+    columns = ["Take", "Said", "Heard", "Confidence"]
+    return Table("Wrong takes", columns, rows, 3, [trial.take for trial in trials])
+
+
+def suspects(evaluation: Evaluation) -> Table:
+    found = evaluation.suspects
+    rows = [[each.take.name, each.take.text, each.fault, each.evidence] for each in found]
+    columns = ["Take", "Label", "Looks", "Evidence"]
+    return Table("Takes to check", columns, rows, 4, [each.take for each in found])
+
+
+def _tallies(title: str, subject: str, tallies: Sequence[Tally]) -> Table:
+    rows = [
+        [name, f"{errors:,}", f"{total:,}", f"{errors / total:.1%}"]
+        for name, errors, total in tallies
+    ]
+    return Table(title, [subject, "Errors", "Of", "Rate"], rows, 1)

@@ -1,0 +1,96 @@
+"""Putting takes to a model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from fewwords.errors import ModelError
+from fewwords.evaluation.alignment import Pair, align
+from fewwords.grammar import Grammar
+from fewwords.model import Model
+from fewwords.options import WordCount
+from fewwords.progress import Progress, track
+from fewwords.takes import Take
+
+Question: TypeAlias = tuple[Take, int]
+"""A take, and the number of its group of related takes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """What a model made of one take."""
+
+    take: Take
+    group: int
+    heard: tuple[str, ...]
+    untaught: tuple[str, ...]
+    """The entries of the take that the model lacks."""
+    confidence: float = 0.0
+    rank: float = np.inf
+    """In classification, the true entry's place among all entries, counted from 1."""
+
+    @property
+    def is_right(self) -> bool:
+        return self.heard == self.take.entries
+
+    @property
+    def is_impostor(self) -> bool:
+        return self.untaught == self.take.entries
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return align(self.take.entries, self.heard)
+
+    @property
+    def errors(self) -> int:
+        return sum(said != heard for said, heard in self.pairs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recognition:
+    """The options of `Model.recognize`."""
+
+    words: WordCount | None
+    grammar: Grammar | None
+    reject: bool
+    threshold: float | None
+
+
+def classify(model: Model, questions: Sequence[Question]) -> list[Trial]:
+    """Closed-set trials: the model must choose one entry for each take."""
+    table = np.asarray(model.classifier.classify([take.segment for take, _ in questions]))
+    if table.shape != (len(questions), len(model.entries)) or not np.isfinite(table).all():
+        raise ModelError(
+            f"The {model.engine} engine's classify must give finite scores, shaped (segments, "
+            "entries)."
+        )
+    trials = []
+    for (take, group), shares in zip(questions, table, strict=True):
+        # Ties keep the order of the entries, as in recognition, so they never favour the truth.
+        ranking = [model.entries[index] for index in np.argsort(-shares, kind="stable")]
+        untaught = _untaught(take, model)
+        rank = np.inf if untaught else ranking.index(take.text) + 1
+        trials.append(Trial(take, group, (ranking[0],), untaught, float(shares.max()), rank))
+    return trials
+
+
+def recognize(
+    model: Model, questions: Sequence[Question], options: Recognition, progress: Progress
+) -> list[Trial]:
+    """Open trials: the model may hear any number of entries, or none."""
+    trials = []
+    for take, group in track(questions, "Recognising", progress):
+        words = model.recognize(take.segment.audio, **vars(options)).words
+        heard = tuple(word.word for word in words)
+        confidence = min((word.confidence for word in words), default=0.0)
+        trials.append(Trial(take, group, heard, _untaught(take, model), confidence))
+    return trials
+
+
+def _untaught(take: Take, model: Model) -> tuple[str, ...]:
+    return tuple(entry for entry in take.entries if entry not in model.entries)
