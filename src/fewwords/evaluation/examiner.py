@@ -55,7 +55,7 @@ class Examiner:
     ) -> list[Scores]:
         """With `impostors`, rejection is tested on further models that learn half the entries."""
         self._check_testable(impostors=impostors)
-        entries = np.random.default_rng(seed).permutation(sorted({t.text for t in self.takes}))
+        entries = sorted({take.text for take in self.takes})
         all_scores = [Scores(contestant.name, self.transcripts) for contestant in contestants]
         for number, tested in track(list(enumerate(self.plan.tests)), "Rounds", self.progress):
             lessons, questions = list(compress(self.takes, ~tested)), self._questions(tested)

@@ -62,7 +62,8 @@ def _players(table: tables.Table) -> list[str]:
     """The audio of as many of the table's first takes as the page has room for."""
     takes = table.takes[:MAX_TAKES]
     ends = np.cumsum([take.segment.audio.seconds for take in takes])
-    return [_as_url(take) for take in takes[: 1 + np.count_nonzero(ends[1:] <= MAX_AUDIO_SECONDS)]]
+    fitting = int(np.count_nonzero(ends <= MAX_AUDIO_SECONDS))
+    return [_as_url(take) for take in takes[: max(fitting, 1)]]
 
 
 def _as_url(take: Take) -> str:

@@ -87,7 +87,7 @@ def evaluate(
             scores = [Examiner(takes, plan, recognition, progress).score_model(model)]
             remarks = list(notes.on_model(model, takes))
     remarks += notes.on_scores(scores, lowest, impostors=impostors)
-    suspects = find_suspects(takes, (trial for each in scores for trial in each.trials))
+    suspects = find_suspects(takes, scores)
     return Evaluation(takes, plan.method, plan.speaker_disjoint, scores, suspects, remarks, warned)
 
 

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from fewwords.audio import Audio
+from fewwords.evaluation.scores import Scores
 from fewwords.evaluation.trials import Trial
 from fewwords.takes import Take
 
@@ -19,6 +20,8 @@ STEADY_RANGE_DB = 6
 """Speech, even trimmed to one syllable, rises and falls by more than this."""
 CLIPPED_SHARE = 0.005
 SURE = 0.9
+CREDIBLE = 0.7
+"""An engine with a lower accuracy is more likely to be wrong than a label is."""
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,14 @@ class Suspect:
     evidence: str
 
 
-def find_suspects(takes: Sequence[Take], trials: Iterable[Trial]) -> list[Suspect]:
+def find_suspects(takes: Sequence[Take], all_scores: Sequence[Scores]) -> list[Suspect]:
     # Sound is judged by recording, because a labelled segment may rightly be a pause.
     first_takes: dict[Audio, Take] = {}
     for take in takes:
         first_takes.setdefault(take.segment.recording, take)
     suspects = [suspect for take in first_takes.values() if (suspect := _judge_sound(take))]
     silent = {suspect.take for suspect in suspects if suspect.fault == "silent"}
+    trials = (t for each in all_scores if (each.accuracy or 0) >= CREDIBLE for t in each.trials)
     return suspects + [suspect for suspect in _mislabelled(trials) if suspect.take not in silent]
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import mean
+
+import numpy as np
 
 from fewwords.evaluation.outcome import Evaluation
 from fewwords.evaluation.scores import Scores, Tally
@@ -48,7 +49,9 @@ def summary(all_scores: Sequence[Scores]) -> Table:
     ]
     rows.append(["Takes tested", *(f"{len(scores.trials):,}" for scores in all_scores)])
     if all_scores[0].training_seconds:
-        rows.append(["Training time", *(f"{mean(s.training_seconds):.1f} s" for s in all_scores)])
+        rows.append(
+            ["Training time", *(f"{np.mean(s.training_seconds):.1f} s" for s in all_scores)]
+        )
     return Table("Results, with 95% intervals", ["", *(s.name for s in all_scores)], rows, 1)
 
 

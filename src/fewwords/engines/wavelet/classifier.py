@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # Results depend on these too, so a file made with other values is refused, not misread.
 _CONSTANTS = {"rate": waveform.RATE, "veto_limit": VETO_LIMIT}
+_VALIDATED = {"epoch", "validation_loss", "validation_accuracy"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ class WaveletClassifier:
         if isinstance(self.matcher, Perceptron):
             sizes = [len(weights) for weights in self.matcher.weights] + [len(self.entries)]
             lines.append(f"Network: {' → '.join(map(str, sizes))}")
-        if validated := [row for row in self.learning_curve if "validation_loss" in row]:
+        if validated := [row for row in self.learning_curve if row.keys() >= _VALIDATED]:
             best = min(validated, key=lambda row: row["validation_loss"])
             lines.append(
                 f"Kept epoch {best['epoch']:g} of {len(validated)}, "

@@ -1,0 +1,322 @@
+import base64
+import json
+import re
+from dataclasses import dataclass, field, replace
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+
+import fewwords
+from fewwords import Audio, Folds, Model, PaperSplit, Result, Segment, Take, Word, evaluate
+from fewwords.evaluation.alignment import align
+from fewwords.evaluation.intervals import estimate
+
+PITCHES = {"low": 300, "mid": 900, "high": 2100, "ഒൻപത്": 2700, "<b>خمسة</b>": 3300}
+SAMPLES = 2_400
+
+
+@pytest.fixture
+def make():
+    """Makes takes whose entries are tones, no two of them alike."""
+    rng = np.random.default_rng(0)
+
+    def take(label, speaker=None, *, sounds=None):
+        swell = np.hanning(SAMPLES) / 2
+        tones = [
+            swell * np.sin(2 * np.pi * PITCHES[entry] * np.arange(SAMPLES) / 8000)
+            for entry in (sounds or label).split()
+        ]
+        samples = np.concatenate(tones) + rng.normal(0, 0.01, SAMPLES * len(tones))
+        clip = Audio(samples.astype(np.float32), 8000)
+        return Take(tuple(label.split()), Segment(clip), speaker, f"{label}-{speaker}.wav")
+
+    return take
+
+
+@pytest.fixture
+def corpus(make):
+    return [make(entry, speaker) for speaker in "abcdef" for entry in ("low", "mid", "high")]
+
+
+def pitch(samples):
+    return np.abs(np.fft.rfft(samples, 8000)).argmax()
+
+
+@dataclass
+class ByPitch:
+    entries: tuple
+
+    def classify(self, segments):
+        return np.array([self.shares(segment.audio.samples) for segment in segments])
+
+    def shares(self, samples):
+        closeness = np.exp(-np.abs([PITCHES[e] - pitch(samples) for e in self.entries]) / 100)
+        return closeness / closeness.sum()
+
+
+class PitchTranscriber(ByPitch):
+    """Hears one entry in each 0.3 s. Its confidence falls by 0.1 for each 100 Hz of mismatch."""
+
+    def listen(self, rate, network, threshold, timers):
+        self.threshold, self.heard = threshold, np.empty(0)
+        return self
+
+    def push(self, samples, *, last=False):
+        self.heard = np.append(self.heard, samples)
+        if not last:
+            return []
+        words = []
+        for part in self.heard.reshape(-1, SAMPLES):
+            entry = self.entries[self.shares(part).argmax()]
+            confidence = max(0, 1 - abs(PITCHES[entry] - pitch(part)) / 1000)
+            words += [Word(entry, 0, 0, confidence)] if confidence >= self.threshold else []
+        return [Result(tuple(words))]
+
+
+@dataclass
+class PitchEngine:
+    kind: type = ByPitch
+    name: str = "pitch"
+    lessons: list = field(default_factory=list)
+
+    def train(self, takes, *, seed, progress):
+        self.lessons.append(takes)
+        return self.kind(tuple(sorted({entry for take in takes for entry in take.entries})))
+
+
+def model_of(*entries, kind=ByPitch):
+    return Model(kind(entries), "pitch", {})
+
+
+def counts(evaluation):
+    return evaluation.to_dict()["counts"]
+
+
+def test_independent_trials_get_the_exact_binomial_interval():
+    rate = estimate([1] * 45 + [0] * 5, [1] * 50, range(50), 50)
+    assert (rate.low, rate.high) == pytest.approx(binomtest(45, 50).proportion_ci(), abs=0.003)
+    assert estimate([1] * 20, [1] * 20, range(20), 20).low == pytest.approx(0.025 ** (1 / 20))
+
+
+def test_testing_the_same_takes_again_does_not_narrow_the_interval():
+    once = estimate([1] * 8 + [0] * 2, [1] * 10, range(10), 10)
+    again = estimate(([1] * 8 + [0] * 2) * 5, [1] * 50, [*range(10)] * 5, 10)
+    assert (again.low, again.high) == pytest.approx((once.low, once.high))
+
+
+def test_intervals_cover_the_truth_when_speakers_differ():
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(400):
+        right = rng.random((6, 50)) < rng.beta(8, 2, (6, 1))
+        rate = estimate(right.ravel(), np.ones(300), np.repeat(range(6), 50), 300)
+        covered += rate.low <= 0.8 <= rate.high
+    assert 0.93 <= covered / 400 <= 0.99
+
+
+def test_word_error_can_pass_one():
+    rate = estimate([5, 3], [2, 2], [0, 1], 4)
+    assert rate.low < rate.value == rate.high == 2
+
+
+def distance(a, b):
+    if not a or not b:
+        return len(a) + len(b)
+    both = distance(a[1:], b[1:]) + (a[0] != b[0])
+    return min(both, distance(a[1:], b) + 1, distance(a, b[1:]) + 1)
+
+
+@given(st.text("abc", max_size=6), st.text("abc", max_size=6))
+def test_alignment_keeps_both_strings_with_the_fewest_errors(said, heard):
+    pairs = align(list(said), list(heard))
+    assert ["".join(pair[side] or "" for pair in pairs) for side in (0, 1)] == [said, heard]
+    assert sum(a != b for a, b in pairs) == distance(said, heard)
+
+
+def test_folds_keep_speakers_apart_and_test_each_take_once(corpus):
+    engine = PitchEngine()
+    evaluation = evaluate(corpus, engine=engine, split=Folds(3))
+    assert evaluation.speaker_disjoint
+    assert evaluation.accuracy == 1
+    assert sorted(id(t.take) for t in evaluation.scores[0].trials) == sorted(map(id, corpus))
+    assert [(len(x), len({take.speaker for take in x})) for x in engine.lessons] == [(12, 4)] * 3
+
+
+@pytest.mark.parametrize(
+    ("speakers", "reason"),
+    [([None] * 3, "not known"), ("aaa", "only one speaker"), (["a", "b", None], "no speaker")],
+)
+def test_it_says_when_folds_are_not_speaker_disjoint(make, speakers, reason):
+    takes = [make(entry, speaker) for speaker in speakers for entry in ("low", "mid")]
+    evaluation = evaluate(takes, engine=PitchEngine())
+    assert evaluation.speaker_disjoint is False
+    assert reason in evaluation.method
+    assert evaluation.accuracy == 1
+
+
+@pytest.mark.parametrize("split", [Folds(4), PaperSplit(10)])
+def test_duplicates_and_segments_of_a_recording_stay_together(make, split):
+    families = []
+    for _ in range(4):
+        recording = make("low mid").segment.recording
+        quieter_copy = Audio(recording.samples[:SAMPLES] / 4, 8000)
+        families.append(
+            [
+                Take(("low",), Segment(recording, (0, 0.3))),
+                Take(("mid",), Segment(recording, (0.3, 0.6))),
+                Take(("low",), Segment(quieter_copy)),
+            ]
+        )
+    engine = PitchEngine()
+    evaluate([take for family in families for take in family], engine=engine, split=split)
+    for lessons in engine.lessons:
+        assert sorted(len(set(family) & set(lessons)) for family in families) == [0, 3, 3, 3]
+
+
+def test_speakers_who_share_every_recording_cannot_be_kept_apart(make):
+    calls = [make("low mid").segment.recording for _ in range(3)]
+    takes = [Take(("low",), Segment(call, (0, 0.3)), "agent") for call in calls]
+    takes += [Take(("mid",), Segment(call, (0.3, 0.6)), "caller") for call in calls]
+    assert "speakers share recordings" in evaluate(takes, engine=PitchEngine()).method
+    with pytest.raises(fewwords.CorpusError, match="one recording"):
+        evaluate(takes[::3], engine=PitchEngine())
+
+
+def test_the_papers_split_tests_15_percent_of_each_entry(make):
+    takes = [make(entry) for entry in ("low", "mid") for _ in range(40)]
+    engine = PitchEngine()
+    (scores,) = evaluate(takes, engine=engine, split=PaperSplit(2)).scores
+    assert [(tally.name, tally.total) for tally in scores.by_entry()] == [("low", 12), ("mid", 12)]
+    assert [len(lessons) for lessons in engine.lessons] == [68, 68]
+    assert engine.lessons[0] != engine.lessons[1]
+
+
+def test_an_entry_missing_from_training_counts_as_wrong_and_is_named(corpus, make):
+    evaluation = evaluate([*corpus, make("ഒൻപത്", "a")], engine=PitchEngine())
+    assert counts(evaluation)["accuracy"] == counts(evaluation)["top_6"] == [18, 19]
+    assert "ഒൻപത്" in evaluation.notes[0]
+    assert evaluation.suspects == []
+    with pytest.raises(fewwords.CorpusError, match="both to train on and to test"):
+        evaluate([make("low"), make("mid")], engine=PitchEngine())
+
+
+def test_errors_are_traced_to_entries_speakers_and_labels(corpus, make):
+    takes = [*corpus, make("low", "b", sounds="<b>خمسة</b>"), make("mid", "b", sounds="high")]
+    found = evaluate(takes, model=model_of("low", "mid", "high", "ഒൻപത്")).to_dict()
+    assert found["counts"] == {"accuracy": [18, 20], "top_3": [19, 20], "top_6": [20, 20]}
+    assert found["by_speaker"][0] == {"name": "b", "errors": 2, "total": 5}
+    assert found["by_entry"][0] == {"name": "low", "errors": 1, "total": 7}
+    assert {"said": "mid", "heard": "high", "count": 1} in found["confusions"]
+    assert [(each["take"], each["fault"]) for each in found["suspects"]] == [
+        ("low-b.wav", "mislabelled"),
+        ("mid-b.wav", "mislabelled"),
+    ]
+
+
+def test_silent_and_clipped_takes_are_named(corpus):
+    samples = corpus[0].segment.audio.samples
+    hiss = np.random.default_rng(0).normal(0, 0.02, SAMPLES).astype(np.float32)
+    faulty = [
+        replace(corpus[0], segment=Segment(Audio(changed, 8000)))
+        for changed in (samples / 5000, hiss, np.clip(samples * 3, -1, 1))
+    ]
+    suspects = evaluate(corpus + faulty, model=model_of("low", "mid", "high")).suspects
+    assert [each.take for each in suspects] == faulty
+    assert [each.fault for each in suspects] == ["silent", "silent", "clipped"]
+
+
+def test_labels_that_a_model_lacks_are_impostors(corpus):
+    model = model_of("low", "ഒൻപത്", "high", kind=PitchTranscriber)  # "mid" is 600 Hz from "low"
+    strict, lax = (counts(evaluate(corpus, model=model, threshold=t)) for t in (0.5, 0.3))
+    assert strict["accuracy"] == strict["accepted_and_right"] == [12, 12]
+    assert (strict["false_accepts"], lax["false_accepts"]) == ([0, 6], [6, 6])
+    assert "false_accepts" not in counts(evaluate(corpus, model=model, reject=False))
+    assert evaluate(corpus[1::3], model=model).to_dict()["accuracy"] is None
+    with pytest.raises(fewwords.CorpusError, match="none of the labels"):
+        evaluate(corpus[1::3], model=model_of("low"))
+
+
+def test_withheld_entries_are_impostors_in_cross_validation(corpus):
+    engines = [PitchEngine(PitchTranscriber), PitchEngine()]
+    found = evaluate(corpus, engine=engines, split=Folds(2), impostors=True).to_dict()
+    assert [each["engine"] for each in found["engines"]] == ["pitch", "pitch 2"]
+    assert found["counts"]["accuracy"] == [18, 18]
+    assert found["counts"]["false_accepts"] == found["counts"]["misses"] == [0, 9]
+    assert "misses" not in found["engines"][1]
+    assert engines[0].lessons[::2] == engines[1].lessons
+
+
+def test_transcripts_get_word_and_string_error(make):
+    takes = [
+        make("low low mid"),
+        make("low mid high", sounds="low high"),
+        make("mid mid", sounds="mid low mid"),
+        make("high low", sounds="high mid"),
+    ]
+    evaluation = evaluate(takes, model=model_of("low", "mid", "high", kind=PitchTranscriber))
+    assert counts(evaluation)["word_error"] == [3, 10]
+    assert counts(evaluation)["string_error"] == [3, 4]
+    assert evaluation.accuracy == 0.25
+    confused = {pair for pair, _ in evaluation.scores[0].confusions()}
+    assert confused == {("mid", None), (None, "low"), ("low", "mid")}
+    with pytest.raises(fewwords.OptionError, match="cannot be tested on transcripts"):
+        evaluate(takes, model=model_of("low"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": model_of("low"), "engine": "wavelet"}, "already trained"),
+        ({"model": model_of("low"), "threshold": 0.9}, "rejects nothing"),
+        ({"model": model_of("low"), "words": "many"}, "word count"),
+        ({"engine": PitchEngine(), "impostors": True}, "rejects nothing"),
+        ({"engine": ["wavelet", "embedding"], "budget": 5}, '"budget"'),
+        ({"engine": "hmm"}, "no engine"),
+        ({"engine": PitchEngine(), "seed": -1}, "seed is -1"),
+    ],
+)
+def test_an_option_that_cannot_apply_is_an_error(corpus, options, message):
+    with pytest.raises(fewwords.OptionError, match=message):
+        evaluate(corpus, **options)
+
+
+def test_the_report_is_self_contained_and_keeps_text_as_text(corpus, make, tmp_path):
+    wrong = replace(make("<b>خمسة</b>", '"><script>', sounds="ഒൻപത്"), name="<img src=x>")
+    evaluate([*corpus, wrong], model=model_of(*PITCHES)).save_report(tmp_path / "r.html")
+    tags, texts, parser = [], [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.handle_data = texts.append
+    parser.feed((tmp_path / "r.html").read_text(encoding="utf-8"))
+    assert {"<b>خمسة</b>", "ഒൻപത്", '"><script>', "<img src=x>"} <= set(texts)
+    assert not {"b", "img", "script", "link"} & {tag for tag, _ in tags}
+    (source,) = {attributes["src"] for _, attributes in tags if "src" in attributes}
+    played = fewwords.audio.read(base64.b64decode(source.removeprefix("data:audio/wav;base64,")))
+    np.testing.assert_allclose(played.samples, wrong.segment.audio.samples, atol=1e-4)
+
+
+def test_the_command_compares_engines_on_real_speech(cli, corpora, tmp_path):
+    rows = [
+        f"{corpora}/fsdd/recordings/{digit}_{speaker}_{number}.wav,{digit},{speaker}\n"
+        for digit in (0, 1, 6)
+        for speaker in ("jackson", "theo", "lucas", "george")
+        for number in range(2)
+    ]
+    manifest, report = tmp_path / "takes.csv", tmp_path / "report.html"
+    manifest.write_text("path,label,speaker\n" + "".join(rows))
+    engines = ["--engine", "embedding", "--engine", "wavelet", "--copies", 20, "--folds", 2]
+    done = cli("evaluate", manifest, *engines, "--json", "--report", report)
+    found = json.loads(done.stdout)
+    assert found["speaker_disjoint"]
+    assert found["accuracy"] == found["engines"][0]["accuracy"] >= 0.9
+    assert found["engines"][1]["accuracy"] >= 0.7
+    assert done.stderr.count("too few takes to hold any out") == 1
+    assert report.read_text(encoding="utf-8").count("Confusion matrix") == 2
+
+    fewwords.train(manifest).save(tmp_path / "m.fw")
+    shown = cli("evaluate", manifest, "--model", tmp_path / "m.fw").stdout
+    assert re.search(r"Accuracy +100\.0%", shown)
+    assert "cross-validate instead" in shown
+    assert "ends in .html" in cli("evaluate", manifest, "--report", manifest, status=1).stderr
