@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +10,16 @@ from typing import Any
 import librosa
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
+from librosa.effects import preemphasis
 from numpy.typing import NDArray
 from scipy.special import softmax
 
 from fewwords.audio import Audio, Floats
 from fewwords.progress import Progress, track
 from fewwords.takes import Segment, Take
+
+# With priors, the likelihood alone may dip at convergence, and hmmlearn warns of each dip.
+logging.getLogger("hmmlearn").setLevel(logging.ERROR)
 
 Doubles = NDArray[np.float64]
 
@@ -73,7 +78,7 @@ class MfccHmm:
         samples = np.pad(recording.at_rate(self.rate).samples, (0, 2))
         window = round(WINDOW_SECONDS * self.rate)
         power = librosa.feature.melspectrogram(
-            y=librosa.effects.preemphasis(samples),
+            y=preemphasis(samples),
             sr=self.rate,
             n_fft=2 ** window.bit_length(),
             win_length=window,
@@ -153,7 +158,7 @@ class HmmClassifier:
             alpha += self._stay
             alpha[:, 1:] = np.logaddexp(alpha[:, 1:], advanced)
             alpha += emission
-        return alpha[:, -1]
+        return np.asarray(alpha[:, -1])
 
 
 def _find_word(decibels: Doubles) -> tuple[int, int]:

@@ -1,0 +1,40 @@
+"""Halavati et al. (2005): fuzzy definitions of sounds, evolved by artificial life.
+
+audio → bands → sketch → matching against a genome, which a trainer evolves on a task.
+"""
+
+from fewwords.engines.fuzzy.alife import ArtificialLife
+from fewwords.engines.fuzzy.bands import Features, MelBands
+from fewwords.engines.fuzzy.classifier import FuzzyClassifier, restore
+from fewwords.engines.fuzzy.engine import FuzzyEngine
+from fewwords.engines.fuzzy.examples import Examples
+from fewwords.engines.fuzzy.genetic import GeneticAlgorithm
+from fewwords.engines.fuzzy.genome import Genome, blend, mutate
+from fewwords.engines.fuzzy.matching import Matcher, MaxMin, mean_truths
+from fewwords.engines.fuzzy.sketch import Sketches
+from fewwords.engines.fuzzy.task import Task, Trainer
+from fewwords.engines.fuzzy.variation import Variation
+
+__all__ = [
+    "ENGINE",
+    "ArtificialLife",
+    "Examples",
+    "Features",
+    "FuzzyClassifier",
+    "FuzzyEngine",
+    "GeneticAlgorithm",
+    "Genome",
+    "Matcher",
+    "MaxMin",
+    "MelBands",
+    "Sketches",
+    "Task",
+    "Trainer",
+    "Variation",
+    "blend",
+    "mean_truths",
+    "mutate",
+    "restore",
+]
+
+ENGINE = FuzzyEngine

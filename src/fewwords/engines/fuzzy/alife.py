@@ -1,0 +1,114 @@
+"""Artificial life: agents that earn energy by naming segments, learn, mate and die.
+
+There are no generations. Each day every agent meets some segments. A guess costs one unit of
+energy, and the day's food is shared out among the right guesses. The food is limited, so the
+population settles at the number that it can feed, which grows as the agents need fewer guesses.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewwords.audio import Floats
+from fewwords.engines.fuzzy.genome import NEUTRAL, Genome, blend, likeness, mutate
+from fewwords.engines.fuzzy.matching import beliefs, mean_truths
+from fewwords.engines.fuzzy.sketch import Indices, Sketches
+from fewwords.engines.fuzzy.task import Task
+
+
+@dataclass(eq=False)
+class Agent:
+    born_with: Genome
+    energy: float
+    age: int = 0
+
+    def __post_init__(self) -> None:
+        self.genome = blend([self.born_with])
+        """A copy, which learning changes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArtificialLife:
+    learning: bool = True
+    inherit: bool = True
+    """Whether children get what their parents learnt, or only what those were born with."""
+    tell_answer: bool = False
+    """Whether an agent that has run out of guesses is told the right entry."""
+    guesses: int = 8
+    segments_a_day: int = 32
+    food: float = 800
+    """The energy shared out each day."""
+    birth_energy: float = 200
+    """An agent mates when it has twice this, and gives this much to the child."""
+    ageing: float = 1
+    """The energy that a day costs, for each day already lived."""
+    forgetting: float = 0.03
+    """How fast definitions fade towards neutral, as a share of the learning rate."""
+    mutation_share: float = 0.003
+    mutation_size: float = 0.02
+
+    def evolve(
+        self, founders: Sequence[Genome], task: Task, rng: np.random.Generator
+    ) -> Iterator[Sequence[Genome]]:
+        agents = [Agent(genome, self.birth_energy) for genome in founders]
+        while True:
+            rights = [self._live_a_day(agent, task, rng) for agent in agents]
+            for agent, right in zip(agents, rights, strict=True):
+                agent.energy += self.food * right / max(sum(rights), 1)
+            agents.sort(key=lambda agent: -agent.energy)
+            agents = agents[:2] + [agent for agent in agents[2:] if agent.energy > 0]
+            yield [agent.genome for agent in agents]
+            if len(agents) == 2:
+                # The last pair is spared and fed, or a bad day could end training.
+                agents[0].energy, agents[1].energy = 2 * self.birth_energy, self.birth_energy
+            ready = [agent for agent in agents if agent.energy >= 2 * self.birth_energy]
+            agents += [self._mate(agent, agents, rng) for agent in ready]
+
+    def _live_a_day(self, agent: Agent, task: Task, rng: np.random.Generator) -> int:
+        """The agent guesses in the order of its matches. Returns how many segments it named."""
+        sketches, answers = task.draw(self.segments_a_day, rng)
+        matches = task.score(agent.genome, sketches)
+        order = np.argsort(-matches, axis=1)[:, : self.guesses]
+        rewards = order == answers[:, None]
+        named = rewards.any(axis=1)
+        guesses = np.where(named, rewards.argmax(axis=1) + 1, order.shape[1])
+        agent.energy -= guesses.sum() + self.ageing * agent.age
+        agent.age += 1
+        if self.learning:
+            possible = _still_possible(order, rewards, matches.shape[1])
+            if self.tell_answer:
+                possible = np.arange(matches.shape[1]) == answers[:, None]
+            before = beliefs(matches, agent.genome)
+            after = beliefs(np.where(possible, matches, -np.inf), agent.genome)
+            self._learn(agent.genome, sketches, after - before)
+        return int(named.sum())
+
+    def _learn(self, genome: Genome, sketches: Sketches, surprise: Floats) -> None:
+        """Allow the terms that were true more where belief rose, and less where it fell."""
+        for degrees, truths in (
+            (genome.levels, mean_truths(genome, sketches)),
+            (genome.lengths, genome.length_terms[sketches.lengths]),
+        ):
+            terms = truths.shape[-1]
+            spread = (truths.reshape(-1, terms) @ likeness(terms)).reshape(len(sketches), -1)
+            change = (spread.T @ surprise).reshape(degrees.shape)
+            degrees += genome.learning_rate * (change + self.forgetting * (NEUTRAL - degrees))
+            degrees.clip(0, 1, out=degrees)
+
+    def _mate(self, agent: Agent, agents: Sequence[Agent], rng: np.random.Generator) -> Agent:
+        others = [other for other in agents if other is not agent]
+        parents = (agent, others[rng.integers(len(others))])
+        agent.energy -= self.birth_energy
+        child = blend([parent.genome if self.inherit else parent.born_with for parent in parents])
+        return Agent(mutate(child, self.mutation_share, self.mutation_size, rng), self.birth_energy)
+
+
+def _still_possible(guesses: Indices, rewards: NDArray[np.bool], entries: int) -> NDArray[np.bool]:
+    """What the rewards alone reveal: the entry that paid, or else any that was not tried."""
+    possible = np.repeat(~rewards.any(axis=1, keepdims=True), entries, axis=1)
+    np.put_along_axis(possible, guesses, rewards, axis=1)
+    return possible

@@ -1,0 +1,56 @@
+"""Runs a trainer until its budget is spent, and keeps the learning curve."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from fewwords.engines.fuzzy.examples import Examples
+from fewwords.engines.fuzzy.genome import Genome, blend
+from fewwords.engines.fuzzy.task import BudgetSpentError, Task
+from fewwords.errors import OptionError
+from fewwords.progress import Progress
+
+CURVE_STEP = 1.25
+"""The curve gets a row each time that the segments scored grow by this factor."""
+
+
+def run_course(
+    steps: Iterator[Sequence[Genome]], task: Task, exams: Mapping[str, Examples], progress: Progress
+) -> tuple[Genome, list[dict[str, float]]]:
+    """The blend of the last survivors, and the curve, with a column of accuracy for each exam.
+
+    The trainer never sees the exams, so they count towards neither its budget nor its CPU time.
+    """
+    curve: list[dict[str, float]] = []
+    started = time.process_time()
+
+    def examine(survivors: Sequence[Genome]) -> Genome:
+        nonlocal started
+        paused = time.process_time()
+        genome = blend(survivors)
+        row = {
+            "segments_scored": task.segments_scored,
+            "cpu_seconds": paused - started,
+            "population": len(survivors),
+        }
+        for column, exam in exams.items():
+            guesses = task.matcher(genome, exam.sketches).argmax(axis=1)
+            row[column] = float(np.mean(guesses == exam.answers))
+        curve.append(row)
+        started += time.process_time() - paused
+        return genome
+
+    survivors: Sequence[Genome] = []
+    with contextlib.suppress(BudgetSpentError):
+        for survivors in steps:
+            progress("Training", task.segments_scored, task.budget)
+            if not curve or task.segments_scored > CURVE_STEP * curve[-1]["segments_scored"]:
+                examine(survivors)
+    if not survivors:
+        raise OptionError(f"A budget of {task.budget:,} is too small for one step of the trainer.")
+    progress("Training", task.budget, task.budget)
+    return examine(survivors), curve

@@ -1,0 +1,45 @@
+"""Finding the word in a take that has silence or noise around it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewwords.audio import Floats
+from fewwords.engines.fuzzy.bands import FRAMES_A_SECOND
+from fewwords.errors import OptionError
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordFinder:
+    noise_percentile: float = 20
+    noise_range_db: float = 55
+    """Each band is measured against its own noise, taken to be at most this far below the peak."""
+    background_percentile: float = 10
+    range_db: float = 30
+    threshold: float = 0.36
+    """Where the word starts and ends, from the background (0) to the loudest frame (1)."""
+    gap_seconds: float = 0.2
+    """A longer pause parts the word from clicks and breaths around it."""
+
+    def __post_init__(self) -> None:
+        if max(self.noise_percentile, self.background_percentile) > 100 or self.threshold > 1:
+            raise OptionError(f"{self} is out of range.")
+
+    def __call__(self, decibels: Floats) -> tuple[float, float]:
+        """The start and end, in seconds, of the run of sound that has the most energy."""
+        decibels = decibels - np.nanmax(decibels)
+        # Against its own noise, a weak fricative stands out and a loud hum does not.
+        noise = np.percentile(decibels, self.noise_percentile, axis=0)
+        amplitude = np.nanmean(10 ** ((decibels - np.fmax(noise, -self.noise_range_db)) / 20), 1)
+        loudness = 20 * np.log10(
+            np.maximum(amplitude / amplitude.max(), 10 ** (-self.range_db / 20))
+        )
+        background = np.percentile(loudness, self.background_percentile)
+        loud = np.flatnonzero(loudness >= background * (1 - self.threshold))
+        runs = np.split(
+            loud, np.flatnonzero(np.diff(loud) > self.gap_seconds * FRAMES_A_SECOND) + 1
+        )
+        word = max(runs, key=lambda run: amplitude[run].sum())
+        return word[0] / FRAMES_A_SECOND, (word[-1] + 1) / FRAMES_A_SECOND

@@ -1,0 +1,127 @@
+import wave
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from fewwords import load_takes
+from fewwords.errors import CorpusError, FewwordsWarning
+from fewwords.results import Word
+from fewwords.timelines import to_audacity, to_textgrid
+
+pytestmark = pytest.mark.filterwarnings("error::fewwords.errors.FewwordsWarning")
+
+WORDS = [Word("ഒന്ന്", 0.1, 0.4, 1), Word('say "2" = [3]!', 0.5, 0.9, 1)]
+EXPECTED = [(word.word, (word.start, word.end)) for word in WORDS]
+
+
+def record(path, rate=8000):
+    """One second of noise, different for each path."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    samples = np.random.default_rng(list(path.name.encode())).integers(-999, 999, rate, np.int16)
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        file.writeframes(samples.tobytes())
+
+
+def labelled(folder, suffix, text, encoding="utf-8", **options):
+    record(folder / "a.wav")
+    (folder / f"a{suffix}").write_bytes(text.encode(encoding))
+    return [(take.text, take.segment.span) for take in load_takes(folder, **options)]
+
+
+def short_textgrid(*tiers):
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", 0, 1, "<exists>"]
+    lines.append(len(tiers))
+    for name, label in tiers:
+        if name == "tones":
+            lines += ['"TextTier"', '"tones"', 0, 1, 1, 0.5, f'"{label}"']
+        else:
+            lines += ['"IntervalTier"', f'"{name}"', 0, 1, 2, 0, "2e-1", '""', 0.2, 1, f'"{label}"']
+    return "\r\n".join(map(str, lines))
+
+
+def test_timit(corpora):
+    takes = load_takes(corpora / "timit")
+    assert len({take.speaker for take in takes}) == 16
+    second = takes[1]
+    assert (second.text, second.speaker) == ("sh", "dr1-fvmh0")
+    assert second.segment.span == (7812 / 16000, 9507 / 16000)
+    phones = Counter(take.text for take in takes)
+    classes = Counter(take.text for take in load_takes(corpora / "timit", fold_phones=True))
+    assert len(classes) == 39
+    assert classes["ih"] == phones["ih"] + phones["ix"]
+    assert classes.total() == phones.total() - phones["q"] == 6044
+
+
+def test_phn_counts_samples_at_the_rate_of_the_audio(tmp_path):
+    (tmp_path / "a.txt").write_text("0 8000 A transcript.\n")
+    takes = labelled(tmp_path, ".PHN", "0 2000 h#\n2000 4000 q\n4000 8000 ix\n", fold_phones=True)
+    assert takes == [("sil", (0, 0.25)), ("ih", (0.5, 1))]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_long_textgrid(tmp_path, encoding):
+    assert labelled(tmp_path, ".TextGrid", to_textgrid(WORDS, 1), encoding) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "tiers",
+    [
+        [("Mary", "yes")],
+        [("tones", "H*"), ("notes", " "), ("Mary", "yes")],
+        [("phones", "j"), ("Words", "yes")],
+    ],
+)
+def test_tier_is_the_only_labelled_one_or_words(tmp_path, tiers):
+    assert labelled(tmp_path, ".TextGrid", short_textgrid(*tiers)) == [("yes", (0.2, 1))]
+
+
+def test_audacity(tmp_path):
+    assert labelled(tmp_path, ".txt", to_audacity(WORDS)) == EXPECTED
+    spectral = "0,100000\t0,400000\tturn  on\r\n\\\t100,0\t900,0\r\n\r\n"
+    assert labelled(tmp_path, ".txt", spectral) == [("turn on", (0.1, 0.4))]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "message"),
+    [
+        (".phn", "0 100 a\n0.1 0.2 b\n", "a.phn, line 2: it should have a first sample"),
+        (".phn", "0 16000 a\n", "lasts 1.00 s"),
+        (".txt", "0.5\t0.5\tyes\n", 'line 1: "yes" runs from 0.5 to 0.5'),
+        (".txt", "0\t0.5\tyes\n0.5\t1\t\n", "line 2: it has no label"),
+        (".TextGrid", short_textgrid(("Mary", "a"), ("John", "b")), 'tiers: "Mary", "John"'),
+        (".TextGrid", short_textgrid(("words", "a"))[:-6], "ends too soon"),
+        (".TextGrid", short_textgrid(("words", "a")).replace("0.2", '"x"'), "should have a number"),
+        (".TextGrid", "ooBinaryFile", "not a valid TextGrid"),
+    ],
+)
+def test_faulty_labels(tmp_path, suffix, text, message):
+    with pytest.raises(CorpusError, match=message):
+        labelled(tmp_path, suffix, text)
+
+
+def test_labels_in_another_encoding_are_not_taken_for_notes(tmp_path):
+    with pytest.raises(CorpusError, match="not UTF-8"):
+        labelled(tmp_path, ".txt", "0\t1\tarrêt\n", "latin-1")
+
+
+def test_only_phn_files_can_be_folded(tmp_path):
+    with pytest.raises(CorpusError, match="cannot be folded"):
+        labelled(tmp_path, ".txt", "0\t1\tix\n", fold_phones=True)
+
+
+def test_recording_without_labels_is_named(tmp_path):
+    record(tmp_path / "b.wav")
+    with pytest.warns(FewwordsWarning, match="b.wav has no segment labels"):
+        assert labelled(tmp_path, ".txt", "0\t1\tyes\n") == [("yes", (0, 1))]
+
+
+def test_entry_folders_survive_notes_and_a_stray_label_file(tmp_path):
+    for name in ("no/1", "yes/2", "yes/3"):
+        record(tmp_path / f"{name}.wav")
+        (tmp_path / f"{name}.txt").write_bytes("1 2 un peu trop tôt\n".encode("latin-1"))
+    assert [take.text for take in load_takes(tmp_path)] == ["no", "yes", "yes"]
+    (tmp_path / "no/1.txt").write_text("0\t1\tclick\n")
+    with pytest.warns(FewwordsWarning, match="Label files are ignored"):
+        assert [take.text for take in load_takes(tmp_path)] == ["no", "yes", "yes"]
