@@ -1,6 +1,6 @@
 """The experiment of Sunny et al. (2011), on public digits. docs/wavelet.md gives the results.
 
-python -m benchmarks.wavelet_paper --data DATA [--corpus Gujarati] [--seeds 8]
+python -m benchmarks.wavelet_paper --data DATA [--corpus Gujarati] [--seeds 7]
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ ARABIC_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", 
 ENGINES = {
     "default": WaveletEngine(),
     "no copies": WaveletEngine(copies=0),
-    "level-8 coefficients, no copies": WaveletEngine(features="coefficients", copies=0),
+    "level-8 coefficients, no copies": WaveletEngine(pooling=False, copies=0),
 }
 
 
@@ -99,7 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of the corpora")
     parser.add_argument("--corpus", choices=CORPORA, action="append", help="by default, all")
-    parser.add_argument("--seeds", type=int, default=8, help="how many draws and splits")
+    parser.add_argument("--seeds", type=int, default=7, help="how many draws and splits")
     arguments = parser.parse_args()
     if arguments.seeds < 1:
         parser.error("--seeds must be at least 1")

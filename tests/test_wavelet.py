@@ -161,7 +161,7 @@ def test_the_seed_decides_the_model(small):
     "options",
     [
         {"wavelet": "sym5", "depth": 5, "layers": [8, 6]},
-        {"features": "coefficients", "layers": [4]},
+        {"pooling": False, "layers": [4]},
         {"features": Bands(bands=12, windows=3, slice_edges_ms=(20, 90)), "layers": [4]},
     ],
 )
@@ -217,7 +217,7 @@ def test_features_and_learner_can_be_replaced(tmp_path):
         ({"wavelet": "morl"}, "no discrete wavelet"),
         ({"depth": 30}, "depth is 30"),
         ({"layers": [0]}, "hidden layers"),
-        ({"features": "mfcc"}, "bands or coefficients"),
+        ({"features": "mfcc"}, "as a function"),
         ({"copies": -1}, "copies"),
         ({"trainer": "ga"}, "no option"),
     ],

@@ -33,11 +33,11 @@ _OPTIONS: dict[str, Any] = {
     "depth": Annotated[
         int | None, Option(metavar="N", help="wavelet: The packet tree's last level. [default: 8]")
     ],
-    "features": Annotated[
-        str | None,
+    "pooling": Annotated[
+        bool | None,
         Option(
-            metavar="bands|coefficients",
-            help="wavelet: Pooled energies, or the last level as it is. [default: bands]",
+            "--pooling/--no-pooling",
+            help="wavelet: Pool energies into bands, or use the raw coefficients. [default: pool]",
         ),
     ],
     "layers": Annotated[

@@ -47,7 +47,7 @@ class WaveletClassifier:
     def draw(self, figure: Figure, segment: Segment, entry: str) -> None:
         drawing.draw_decomposition(figure, segment, self.tree)
         share = self.classify([segment])[0, self.entries.index(entry)]
-        figure.suptitle(f"{entry}: {share:.0%} of the belief", parse_math=False)
+        figure.suptitle(f"Belief of {share:.0%} in {entry}", parse_math=False)
 
     def describe(self) -> list[str]:
         lines = [

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fewwords.engines.wavelet import waveform
 from fewwords.engines.wavelet.classifier import WaveletClassifier
-from fewwords.engines.wavelet.features import BUILT_IN, Features
+from fewwords.engines.wavelet.features import Bands, Coefficients, Features
 from fewwords.engines.wavelet.learning import Backpropagation, Examples, Learner
 from fewwords.engines.wavelet.packets import PacketTree
 from fewwords.errors import CorpusError, FewwordsWarning, OptionError
@@ -32,8 +32,10 @@ class WaveletEngine:
 
     wavelet: str = PacketTree.wavelet
     depth: int = PacketTree.depth
-    features: str | Features = "bands"
-    """The name "bands" or "coefficients", or any function that follows `Features`."""
+    pooling: bool = True
+    """Whether the features are `Bands`, or the last level's `Coefficients` as they are."""
+    features: Features | None = None
+    """Replaces those features."""
     layers: Sequence[int] | None = None
     """The sizes of the hidden layers. None keeps those of `Backpropagation`."""
     learner: Learner | None = None
@@ -77,11 +79,9 @@ class WaveletEngine:
         return WaveletClassifier(entries, tree, features, matcher)
 
     def _parts(self) -> tuple[PacketTree, Features, Learner]:
-        features = self.features
-        if isinstance(features, str):
-            if features not in BUILT_IN:
-                raise OptionError(f'The features are "{features}". Give {" or ".join(BUILT_IN)}.')
-            features = BUILT_IN[features]()
+        if self.features is not None and not (self.pooling and callable(self.features)):
+            raise OptionError("Give the features as a function, and no pooling option with them.")
+        features = self.features or (Bands() if self.pooling else Coefficients())
         learner = self.learner or Backpropagation()
         if self.layers is not None:
             if self.learner is not None:
