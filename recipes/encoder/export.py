@@ -11,8 +11,8 @@ import torch
 from torch import nn
 
 from fewwords.audio import Audio, Floats
-from fewwords.engines.embedding.acoustics import to_vectors, unit_length
 from fewwords.engines.embedding.encoder import Encoder
+from fewwords.engines.embedding.general_units import learn_units
 from fewwords.engines.embedding.tuning import Tuning
 from recipes.encoder import features, graph
 from recipes.encoder.batches import Batches
@@ -21,9 +21,7 @@ from recipes.encoder.student import DELAY_FRAMES, LOOK_AHEAD, TAPS, Student
 
 CALIBRATION_BATCHES = 4
 CLIPPED_SHARE = 1e-5
-GENERAL_UNITS = 256
 UNIT_CLIPS = 1_500
-UNIT_ROUNDS = 12
 
 
 def export(work: Path, output: Path, seed: int) -> None:
@@ -54,16 +52,11 @@ def to_onnx(student: Student, examples: torch.Tensor) -> bytes:
 
 
 def _general_units(encoder: Encoder, speech: ClipStore, seed: int) -> Floats:
-    """Spherical k-means over the frames of speech in many languages."""
+    """The sounds of speech in many languages."""
     rng = np.random.default_rng(seed)
     clips = (speech.clips[index] for index in rng.choice(len(speech.clips), UNIT_CLIPS))
     frames = np.concatenate([encoder.encode(Audio(speech.samples(c.span), RATE)) for c in clips])
-    vectors = to_vectors(frames[frames[:, -1] > 0], Tuning())
-    units = unit_length(rng.choice(vectors, GENERAL_UNITS, replace=False))
-    for _ in range(UNIT_ROUNDS):
-        np.add.at(units, (vectors @ units.T).argmax(axis=1), vectors)
-        units = unit_length(units)
-    return units
+    return learn_units(frames, Tuning(), seed)
 
 
 @torch.no_grad()

@@ -14,7 +14,7 @@ from recipes.encoder.student import DELAY_FRAMES, DIMENSIONS, Student
 
 LEARNING_RATE = 3e-3
 WARM_UP_STEPS = 100
-DECAY_SHARE = 0.5
+DECAY_SHARE = 0.6
 """The rate is constant until this last share of the run, so a run can be extended before then."""
 SPEECH_LOSS_WEIGHT = 0.15
 CHECKPOINT_STEPS = 250

@@ -39,35 +39,18 @@ class Audio:
 
     def at_rate(self, rate: int) -> Audio:
         """The same sound at another rate."""
-        return Audio(Resampler(self.rate, rate).push(self.samples, last=True), rate)
+        if rate == self.rate or not len(self.samples):
+            return Audio(self.samples, rate)
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(self.samples)[None], "flt", "mono")
+        frame.sample_rate = self.rate
+        resampler = av.AudioResampler("flt", "mono", rate)
+        frames = [*resampler.resample(frame), *resampler.resample(None)]
+        return Audio(np.hstack([self.samples[:0], *(f.to_ndarray()[0] for f in frames)]), rate)
 
     def cut(self, start: float, end: float) -> Audio:
         """The part between two times, in seconds."""
         first, last = (max(0, round(time * self.rate)) for time in (start, end))
         return Audio(self.samples[first:last], self.rate)
-
-
-class Resampler:
-    """Changes the rate of a stream. Any chunking gives the same samples."""
-
-    def __init__(self, source_rate: int, target_rate: int) -> None:
-        self._source_rate = source_rate
-        self._filter = (
-            None if source_rate == target_rate else av.AudioResampler("flt", "mono", target_rate)
-        )
-
-    def push(self, samples: Floats, *, last: bool = False) -> Floats:
-        """Return the samples that are ready; with `last`, all that remain."""
-        if self._filter is None:
-            return samples
-        frames = []
-        if len(samples):
-            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples)[None], "flt", "mono")
-            frame.sample_rate = self._source_rate
-            frames += self._filter.resample(frame)
-        if last:
-            frames += self._filter.resample(None)
-        return np.concatenate([samples[:0], *(frame.to_ndarray()[0] for frame in frames)])
 
 
 def read(source: AudioSource, *, rate: int | None = None, channel: int | None = None) -> Audio:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,13 +11,13 @@ import numpy as np
 
 from fewwords import audio, engines, modelfile
 from fewwords.audio import Audio, AudioSource
-from fewwords.engines.protocol import Classifier, Storable, Transcriber
+from fewwords.engines.protocol import Classifier, Listener, Storable, Transcriber
 from fewwords.errors import AudioError, FewwordsError, ModelError, OptionError
 from fewwords.grammar import Grammar, network
 from fewwords.labels import describe_unknown, split_entries
 from fewwords.options import Timers, WordCount, parse_threshold, parse_word_count
 from fewwords.results import Reason, Result, Word
-from fewwords.stream import Stream
+from fewwords.stream import Stream, with_value
 from fewwords.takes import Segment
 
 GrammarSource: TypeAlias = Grammar | str | os.PathLike[str]
@@ -79,10 +78,9 @@ class Model:
         timers = Timers() if allowed is None else None
         blocks = audio.read_blocks(source, rate=rate, channel=channel)
         first = next(blocks)
-        stream = Stream(
-            transcriber.listen(first.rate, allowed, lowest, timers), first.rate, grammar
-        )
-        return _as_one(stream, itertools.chain([first], blocks))
+        listener = transcriber.listen(first.rate, allowed, lowest, timers)
+        result = _hear_all(listener, first, blocks, is_one_utterance=timers is None)
+        return with_value(result, grammar)
 
     def stream(
         self,
@@ -111,11 +109,11 @@ class Model:
             raise OptionError("The transcript is empty.")
         if unknown := [entry for entry in said if entry not in self.entries]:
             raise OptionError(f"In the transcript, {describe_unknown(unknown[0], self.entries)}")
-        recording = audio.read(source, rate=rate, channel=channel)
+        blocks = audio.read_blocks(source, rate=rate, channel=channel)
+        first = next(blocks)
         allowed = network.exactly(tuple(map(self.entries.index, said)))
-        (result,) = transcriber.listen(recording.rate, allowed, 0, None).push(
-            recording.samples, last=True
-        )
+        listener = transcriber.listen(first.rate, allowed, 0, None)
+        result = _hear_all(listener, first, blocks, is_one_utterance=True)
         if result.reason is Reason.TOO_LONG:
             raise AudioError(f"{audio.name_of(source)} is too long to align. Split it into parts.")
         if not result.words:
@@ -169,10 +167,20 @@ def load(path: str | os.PathLike[str]) -> Model:
         raise ModelError(f"{os.fspath(path)} is not a usable model: {error}") from error
 
 
-def _as_one(stream: Stream, blocks: Iterable[Audio]) -> Result:
+def _hear_all(
+    listener: Listener, block: Audio, later_blocks: Iterable[Audio], *, is_one_utterance: bool
+) -> Result:
     """The results of a whole recording, joined."""
-    results = [result for block in blocks for result in stream.feed(block.samples)]
-    results += stream.finish()
-    if len(results) > 1 and (words := [word for result in results for word in result.words]):
-        return Result(tuple(words))
+    results = []
+    for following in later_blocks:
+        results += listener.push(block.samples)
+        block = following
+        if is_one_utterance and len(results) > 1:
+            break
+    results += listener.push(block.samples, last=True)
+    if len(results) > 1:
+        if is_one_utterance:
+            return Result(reason=Reason.TOO_LONG)
+        if words := tuple(word for result in results for word in result.words):
+            return Result(words)
     return results[0] if results else Result(reason=Reason.NO_SPEECH)

@@ -62,9 +62,9 @@ class Stream:
     def _push(self, *, last: bool) -> list[Result]:
         samples, self._waiting = self._waiting, self._waiting[:0]
         results = self._listener.push(samples, last=last)
-        if self._grammar is None:
-            return results
-        return [
-            replace(result, value=self._grammar.value(result.text)) if result.words else result
-            for result in results
-        ]
+        return [with_value(result, self._grammar) for result in results]
+
+
+def with_value(result: Result, grammar: Grammar | None) -> Result:
+    """`result`, with the output of the grammar's tags."""
+    return replace(result, value=grammar.value(result.text)) if grammar and result.words else result

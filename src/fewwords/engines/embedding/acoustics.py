@@ -4,18 +4,25 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewwords.audio import Floats
 from fewwords.engines.embedding.decoder import Indices
-from fewwords.engines.embedding.graph import BACKGROUND, FILLER, FIRST_WORD_UNIT
 from fewwords.engines.embedding.tuning import Tuning
 
+BACKGROUND, FILLER = 0, 1
+"""The units for what is not speech, and for speech that is not an entry."""
+FIRST_WORD_UNIT = 2
+MIN_SPEECH_FRAMES = 4
+"""Less speech than this is a click or a knock."""
 
-def speech_probability(frames: Floats) -> Floats:
+
+def is_speech(frames: Floats) -> NDArray[np.bool_]:
     """From the encoder's last column, which holds log-odds."""
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * frames[:, -1]))
+    return frames[:, -1] > 0
 
 
 def to_vectors(frames: Floats, tuning: Tuning) -> Floats:
@@ -24,8 +31,8 @@ def to_vectors(frames: Floats, tuning: Tuning) -> Floats:
     With that axis, a pause inside a phrase is learnt like any other sound.
     """
     vectors = frames.copy()
-    vectors[:, -1] = tuning.quiet_weight * (1 - speech_probability(frames))
-    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + tuning.doubt**2)[:, None]
+    vectors[:, -1] = 0.5 * tuning.quiet_weight * (1 - np.tanh(0.5 * frames[:, -1]))
+    vectors /= np.sqrt(np.vecdot(vectors, vectors) + tuning.doubt**2)[:, None]
     return vectors
 
 
@@ -33,14 +40,25 @@ def unit_length(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9))
 
 
+class Heard(NamedTuple):
+    """Frames, with all that is worked out from each."""
+
+    frames: Floats
+    vectors: Floats
+    general_fit: Floats
+    scores: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class WordModels:
-    """A left-to-right chain of states for each entry, with one direction for each state."""
+    """A left-to-right chain of states for each entry. States are numbered entry by entry."""
 
     lengths: Indices
     """(entries,): the number of states."""
-    means: Floats
-    """(states, width), entry by entry."""
+    rarity: Floats
+    """(entries,): what a path pays for an entry that training heard less often than others."""
+    discriminants: Floats
+    """(states, width): a frame's score under a state is its dot product with this."""
     general_units: Floats
     """(units, width): the sounds of speech in general, which make up the filler."""
     tuning: Tuning
@@ -49,12 +67,22 @@ class WordModels:
     def first_states(self) -> Indices:
         return self.lengths.cumsum() - self.lengths
 
-    def score(self, vectors: Floats, is_exact: bool = False) -> Floats:
-        """The score of each frame under each unit: shape (frames, FIRST_WORD_UNIT + states)."""
-        scores = np.empty((len(vectors), FIRST_WORD_UNIT + len(self.means)), np.float32)
-        scores[:, BACKGROUND] = vectors[:, -1]
-        scores[:, FILLER] = (vectors @ self.general_units.T).max(1) - self.tuning.filler_handicap
-        np.matmul(vectors, self.means.T, out=scores[:, FIRST_WORD_UNIT:])
-        if is_exact:
-            scores[:, :FIRST_WORD_UNIT] = -2
+    def hear(self, frames: Floats) -> Heard:
+        vectors = to_vectors(frames, self.tuning)
+        general_fit = self.general_fit(vectors)
+        return Heard(frames, vectors, general_fit, self.score(vectors, general_fit))
+
+    def general_fit(self, vectors: Floats) -> Floats:
+        """How well the best general unit fits each frame."""
+        return np.asarray((vectors @ self.general_units.T).max(axis=1))
+
+    def score(self, vectors: Floats, general_fit: Floats | None = None) -> Floats:
+        """The score of each frame under each unit: shape (frames, FIRST_WORD_UNIT + states).
+
+        The filler can be chosen only if `general_fit` is given.
+        """
+        scores = np.empty((len(vectors), FIRST_WORD_UNIT + len(self.discriminants)), np.float32)
+        scores[:, BACKGROUND] = vectors[:, -1] + self.tuning.background_bonus
+        scores[:, FILLER] = -1 if general_fit is None else general_fit - self.tuning.filler_handicap
+        scores[:, FIRST_WORD_UNIT:] = vectors @ self.discriminants.T
         return scores

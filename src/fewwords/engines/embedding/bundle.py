@@ -1,11 +1,13 @@
 """The files that ship with the engine. Only training reads them: a model keeps its own copies."""
 
+import json
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
 
 from fewwords.audio import Floats
+from fewwords.engines.embedding.confidence import Evidence
 from fewwords.engines.embedding.encoder import Encoder
 
 FOLDER = files("fewwords.engines.embedding") / "bundled"
@@ -20,3 +22,9 @@ def encoder() -> Encoder:
 def general_units() -> Floats:
     with (FOLDER / "general_units.npy").open("rb") as file:
         return np.asarray(np.load(file), np.float32)
+
+
+def calibration() -> tuple[Evidence, float]:
+    """The weights and the bias that turn evidence into a confidence."""
+    fitted = json.loads((FOLDER / "calibration.json").read_bytes())
+    return Evidence(**fitted["weights"]), fitted["bias"]

@@ -10,11 +10,10 @@ import numpy as np
 
 from fewwords.audio import Floats
 from fewwords.engines.embedding.acoustics import WordModels, to_vectors
-from fewwords.engines.embedding.confidence import Judge
-from fewwords.engines.embedding.decoder import Decoder
+from fewwords.engines.embedding.confidence import Evidence, Judge
 from fewwords.engines.embedding.encoder import Encoder, FrameStream
 from fewwords.engines.embedding.graph import SearchGraph, expand
-from fewwords.engines.embedding.listener import TimedListener, WholeListener
+from fewwords.engines.embedding.listener import FrameListener
 from fewwords.engines.embedding.tuning import Tuning
 from fewwords.engines.embedding.utterance import Task
 from fewwords.engines.protocol import Listener
@@ -28,11 +27,13 @@ NAME = "embedding"
 
 
 class EmbeddingClassifier:
-    def __init__(self, entries: tuple[str, ...], encoder: Encoder, judge: Judge) -> None:
+    def __init__(
+        self, entries: tuple[str, ...], encoder: Encoder, models: WordModels, judge: Judge
+    ) -> None:
         self.entries = entries
         self._encoder = encoder
-        self._judge = judge
-        self._models = judge.models
+        self.judge = judge
+        self._models = models
         self._graph = lru_cache(maxsize=32)(self._expand)
 
     def classify(self, segments: Sequence[Segment]) -> Floats:
@@ -40,9 +41,8 @@ class EmbeddingClassifier:
         shares = np.empty((len(segments), len(self.entries)), np.float32)
         encoded = self._encoder.encode_segments(segments)
         for row, frames in zip(shares, encoded, strict=True):
-            decoder = Decoder(graph.states)
-            decoder.advance(self._models.score(to_vectors(frames, self._models.tuning)))
-            scores = decoder.scores[graph.finals].clip(-1e9)
+            vectors = to_vectors(frames, self._models.tuning)
+            scores = graph.final_scores(self._models.score(vectors)).clip(-1e9)
             row[:] = np.exp(scores - scores.max())
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
@@ -51,47 +51,61 @@ class EmbeddingClassifier:
     ) -> Listener:
         task = Task(
             self.entries,
-            self._judge,
+            self._models,
+            self.judge,
             self._graph(network or any_sequence(len(self.entries)), threshold > 0),
             self._graph(one_of(len(self.entries)), False),
             network is not None,
             threshold,
             self._encoder.front_end.frame_seconds,
         )
-        stream = FrameStream(self._encoder, rate)
-        return TimedListener(task, stream, timers) if timers else WholeListener(task, stream)
+        return FrameListener(task, FrameStream(self._encoder, rate), timers)
 
     def describe(self) -> list[str]:
         return [
             f"Encoder: {len(self._encoder.graph) / 1e6:.1f} MB, inside the model",
-            f"Word models: {len(self._models.means)} states",
+            f"Word models: {len(self._models.discriminants)} states",
+            f"Rejection: against {len(self._models.general_units)} general units of speech",
         ]
 
     def store(self) -> Stored:
-        models = self._models
+        models, judge = self._models, self.judge
+        settings = {
+            "tuning": asdict(models.tuning),
+            "weights": judge.weights._asdict(),
+            "bias": judge.bias,
+        }
         tensors = {
             "encoder": np.frombuffer(self._encoder.graph, np.uint8),
             "lengths": models.lengths.astype(np.int32),
-            "means": models.means,
+            "rarity": models.rarity,
+            "discriminants": models.discriminants,
             "general_units": models.general_units,
+            "own_leads": judge.own_leads,
         }
-        return Stored(NAME, self.entries, {"tuning": asdict(models.tuning)}, tensors)
+        return Stored(NAME, self.entries, settings, tensors)
 
     @classmethod
     def restore(cls, stored: Stored) -> EmbeddingClassifier:
-        tensors = stored.tensors
+        settings, tensors = stored.settings, stored.tensors
         encoder = Encoder(tensors["encoder"].tobytes())
-        lengths, means = tensors["lengths"].astype(np.intp), tensors["means"]
+        models = WordModels(
+            tensors["lengths"].astype(np.intp),
+            tensors["rarity"],
+            tensors["discriminants"],
+            tensors["general_units"],
+            Tuning(**settings["tuning"]),
+        )
+        judge = Judge(Evidence(**settings["weights"]), settings["bias"], tensors["own_leads"])
+        by_entry = (models.lengths, models.rarity, judge.own_leads)
         if (
-            lengths.shape != (len(stored.entries),)
-            or lengths.min() < 1
-            or means.shape != (lengths.sum(), encoder.width)
-            or tensors["general_units"].shape[1:] != (encoder.width,)
+            any(array.shape != (len(stored.entries),) for array in by_entry)
+            or models.lengths.min() < 1
+            or models.discriminants.shape != (models.lengths.sum(), encoder.width)
+            or models.general_units.shape[1:] != (encoder.width,)
         ):
             raise ModelError("its word models do not fit its entries and encoder")
-        tuning = Tuning(**stored.settings["tuning"])
-        models = WordModels(lengths, means, tensors["general_units"], tuning)
-        return cls(stored.entries, encoder, Judge(models))
+        return cls(stored.entries, encoder, models, judge)
 
     def _expand(self, network: Network, filler: bool) -> SearchGraph:
-        return expand(network, self._models.lengths, self._models.tuning, filler=filler)
+        return expand(network, self._models, filler=filler)

@@ -21,6 +21,8 @@ from fewwords.audio import Floats
 Indices = NDArray[np.intp]
 
 IMPOSSIBLE = np.float32(-np.inf)
+MAX_CELLS = 250_000_000
+"""The most states times frames that callers should put in one search, which then holds 1 GB."""
 
 
 @dataclass(frozen=True, eq=False)

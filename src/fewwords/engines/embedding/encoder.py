@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fewwords.audio import BLOCK_SECONDS, Audio, Floats, Resampler
+from fewwords.audio import BLOCK_SECONDS, Audio, Floats
 from fewwords.engines.embedding.spectrogram import FrontEnd, Spectrogram
 from fewwords.errors import ModelError
 from fewwords.takes import Segment
@@ -48,9 +48,8 @@ class Encoder:
             inputs = self._session.get_inputs()
             self._inputs = [each.name for each in inputs]
             self._outputs = [each.name for each in self._session.get_outputs()]
-            silence = Spectrogram(front_end).push(
-                np.zeros(front_end.memory_steps * front_end.step, np.float32)
-            )
+            hops = front_end.memory_steps * front_end.step // front_end.hop
+            silence = np.zeros((hops, front_end.bins), np.float32)
             zeros = [np.zeros(each.shape, np.float32) for each in inputs[1:]]
             frames, self.state_after_silence = self.run(silence, zeros)
         except Exception as error:  # ONNX Runtime's errors have no narrower common type
@@ -89,32 +88,22 @@ class FrameStream:
 
     def __init__(self, encoder: Encoder, rate: int) -> None:
         self._encoder = encoder
-        self._resampler = Resampler(rate, encoder.front_end.rate)
-        self._spectrogram = Spectrogram(encoder.front_end)
+        self._spectrogram = Spectrogram(encoder.front_end, rate)
         self._state = encoder.state_after_silence
-        self._samples_in = 0
         self._next_frame = -encoder.front_end.delay_frames
         self.width = encoder.width
 
     @property
     def seconds(self) -> float:
         """The length of the audio so far."""
-        return self._samples_in / self._encoder.front_end.rate
+        return self._spectrogram.seconds
 
     def push(self, samples: Floats, *, last: bool = False) -> Floats:
         """The frames that are ready, shape (frames, width); with `last`, all that remain."""
-        front_end = self._encoder.front_end
-        samples = self._resampler.push(samples, last=last)
-        self._samples_in += len(samples)
-        total_frames = -(-self._samples_in // front_end.frame)
-        flush = 0
-        if last:
-            needed = (total_frames + front_end.delay_frames) * front_end.frame
-            flush = needed + -needed % front_end.step - self._samples_in
-        power = self._spectrogram.push(samples, then_silence=flush)
+        power = self._spectrogram.push(samples, last=last)
         if not len(power):
-            return np.empty((0, self._encoder.width), np.float32)
+            return np.empty((0, self.width), np.float32)
         frames, self._state = self._encoder.run(power, self._state)
         first = self._next_frame
         self._next_frame += len(frames)
-        return frames[max(0, -first) : total_frames - first]
+        return frames[max(0, -first) : self._spectrogram.frames - first]

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
 
 from fewwords.audio import Audio
-from fewwords.engines.embedding import augment, bundle
-from fewwords.engines.embedding.acoustics import to_vectors
+from fewwords.engines.embedding import bundle
 from fewwords.engines.embedding.classifier import NAME, EmbeddingClassifier
-from fewwords.engines.embedding.confidence import Judge
-from fewwords.engines.embedding.fitting import Example, fit
+from fewwords.engines.embedding.confidence import Judge, own_leads
+from fewwords.engines.embedding.examples import prepare
+from fewwords.engines.embedding.fitting import fit
+from fewwords.engines.embedding.general_units import learn_units
 from fewwords.engines.embedding.tuning import Tuning
+from fewwords.errors import FewwordsWarning
 from fewwords.progress import Progress, track
 from fewwords.takes import Take
+
+MAX_NAMED_ENTRIES = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,24 +31,32 @@ class EmbeddingEngine:
 
     counter_examples: Sequence[Audio] = ()
     """Recordings of words and sounds that must be rejected."""
+    tuning: Tuning = field(default_factory=Tuning)
 
     def train(self, takes: Sequence[Take], *, seed: int, progress: Progress) -> EmbeddingClassifier:
-        encoder, units, tuning = bundle.encoder(), bundle.general_units(), Tuning()
+        encoder, units = bundle.encoder(), bundle.general_units()
         counts = Counter(entry for take in takes for entry in take.entries)
         entries = tuple(sorted(counts))
-        rng = np.random.default_rng(seed)
-        examples = []
-        encoded = encoder.encode_segments(take.segment for take in takes)
-        for take, frames in zip(track(takes, "Encoding", progress), encoded, strict=True):
-            example = Example(
-                tuple(map(entries.index, take.entries)),
-                to_vectors(frames, tuning),
-                frames[:, -1] > 0,
-            )
-            if take.segment.span is None:
-                example.copies = [
-                    to_vectors(encoder.encode(augment.vary(take.segment.audio, k, rng)[0]), tuning)
-                    for k in (2, 3)
-                ]
-            examples.append(example)
-        return EmbeddingClassifier(entries, encoder, Judge(fit(examples, units, tuning, progress)))
+        examples = prepare(takes, entries, encoder, self.tuning, seed, progress)
+        if self.counter_examples:
+            # Their sounds join the general units, which every word must fit better than.
+            recordings = track(self.counter_examples, "Encoding counter-examples", progress)
+            frames = np.concatenate([encoder.encode(recording) for recording in recordings])
+            units = np.concatenate([units, learn_units(frames, self.tuning, seed)])
+        models, sums = fit(examples, units, self.tuning, progress)
+        _warn_of_single_takes([entry for entry in entries if counts[entry] == 1])
+        judge = Judge(*bundle.calibration(), own_leads(examples, models, sums))
+        return EmbeddingClassifier(entries, encoder, models, judge)
+
+
+def _warn_of_single_takes(entries: list[str]) -> None:
+    if entries:
+        named = ", ".join(f'"{entry}"' for entry in entries[:MAX_NAMED_ENTRIES])
+        if len(entries) > MAX_NAMED_ENTRIES:
+            named += f" and {len(entries) - MAX_NAMED_ENTRIES} more"
+        warnings.warn(
+            f"With one take of {named}, how much takes vary cannot be estimated, so rejection "
+            "assumes the usual amount. Three takes of each entry work better.",
+            FewwordsWarning,
+            stacklevel=4,
+        )

@@ -2,149 +2,148 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fewwords.audio import Floats
-from fewwords.engines.embedding.acoustics import WordModels, unit_length
-from fewwords.engines.embedding.decoder import Decoder, Indices
-from fewwords.engines.embedding.graph import FIRST_WORD_UNIT, NO_ENTRY, expand
+from fewwords.engines.embedding.acoustics import FIRST_WORD_UNIT, WordModels, unit_length
+from fewwords.engines.embedding.decoder import MAX_CELLS, Decoder, Indices
+from fewwords.engines.embedding.examples import Example, Occurrence
+from fewwords.engines.embedding.graph import NO_ENTRY, SearchGraph, expand
 from fewwords.engines.embedding.tuning import Tuning
-from fewwords.grammar import network
+from fewwords.errors import CorpusError, FewwordsWarning
+from fewwords.grammar.network import exactly
 from fewwords.progress import Progress
 
 FRAMES_PER_STATE = 2
 MIN_STATES, MAX_STATES = 2, 150
 ROUNDS = 3
 FLAT_START_ROUNDS = 4
-SMOOTHING = 0.05
-"""Each state borrows this much from its neighbours, so that one that is always skipped is defined."""
 STRAY_GAP_FRAMES = 12
-
-
-@dataclass(frozen=True, eq=False)
-class Occurrence:
-    """Where an entry lies in an example."""
-
-    entry: int
-    frames: Indices
-    progress: NDArray[np.float64]
-    """How far through the entry each of those frames is, from 0 up to 1."""
-
-    def states(self, length: int) -> Indices:
-        return (self.progress * length).astype(np.intp)
-
-
-@dataclass(eq=False)
-class Example:
-    """A take, encoded."""
-
-    entries: tuple[int, ...]
-    vectors: Floats
-    is_speech: NDArray[np.bool_]
-    is_exact: bool = False
-    """Whether all of it is the entry, with no background."""
-    copies: list[Floats] = field(default_factory=list)
-    """Augmented copies. They share the take's alignment, which noise would only make worse."""
-    occurrences: list[Occurrence] = field(default_factory=list)
-
-    def state_sums(self, occurrence: Occurrence, length: int) -> Floats:
-        """The sum of the vectors of each state, over all copies: shape (length, width)."""
-        vectors = self.vectors[occurrence.frames]
-        for copy in self.copies:
-            stretch = len(copy) / len(self.vectors)
-            vectors += copy[((occurrence.frames + 0.5) * stretch).astype(np.intp)]
-        members = np.arange(length)[:, None] == occurrence.states(length)
-        return np.asarray(members.astype(np.float32) @ vectors)
+SMOOTHING = 0.05
+"""Each state borrows this much from the next, so that even one that is always skipped is defined."""
+RARITY_WEIGHT = 0.12
+"""Scales the log prior. It can decide between phones, but is too slight to outweigh a word."""
+MAX_WHITENING = 0.8
+HALF_WHITENING_FRAMES = 6_000
 
 
 def fit(
     examples: Sequence[Example], general_units: Floats, tuning: Tuning, progress: Progress
-) -> WordModels:
-    """Alternate between estimating the models and aligning `examples`, which are left aligned."""
+) -> tuple[WordModels, list[Floats]]:
+    """Alternate between estimating the models and aligning `examples`, which are left aligned.
+
+    Returns:
+        The models, and for each entry the sums of its states' vectors, shape (states, width).
+    """
     for example in examples:
         example.occurrences = list(_split_evenly(example))
-    has_transcripts = any(len(example.entries) > 1 for example in examples)
-    rounds = ROUNDS + FLAT_START_ROUNDS * has_transcripts
-    models = _estimate(examples, _lengths(examples), general_units, tuning)
+    counts = np.bincount([entry for example in examples for entry in example.entries])
+    rarity = (RARITY_WEIGHT * np.log(counts.max() / counts)).astype(np.float32)
+    rounds = ROUNDS + FLAT_START_ROUNDS * any(len(example.entries) > 1 for example in examples)
     for number in range(rounds):
-        aligner = _Aligner(models)
-        for done, example in enumerate(examples, start=1):
-            example.occurrences = aligner.align(example) or example.occurrences
-            progress("Training", number * len(examples) + done, rounds * len(examples))
         # The entries' durations are known only once a flat start has found their boundaries.
-        lengths = _lengths(examples) if number < rounds - ROUNDS else models.lengths
-        models = _estimate(examples, lengths, general_units, tuning)
-    return models
+        if number <= rounds - ROUNDS:
+            lengths = _lengths(examples, len(counts))
+        means = np.concatenate([directions(sums) for sums in _sum_states(examples, lengths)])
+        models = WordModels(lengths, rarity, means, general_units, tuning)
+        graph_of = lru_cache(maxsize=4096)(partial(_graph, models))
+        unaligned = []
+        for done, example in enumerate(examples, start=number * len(examples) + 1):
+            if occurrences := _align(example, models, graph_of(example.entries)):
+                example.occurrences = occurrences
+            else:
+                unaligned.append(example)
+            progress("Training", done, rounds * len(examples))
+    for example in unaligned:
+        message = f"{example.name} is too short for what it should say. Check that it is whole."
+        warnings.warn(message, FewwordsWarning, stacklevel=4)
+    sums = _sum_states(examples, lengths)
+    models = replace(models, discriminants=np.concatenate([directions(each) for each in sums]))
+    return replace(models, discriminants=_whitened(models, examples)), sums
 
 
-def smooth(sums: Floats) -> Floats:
-    """One entry's state directions, from the sums of their frames."""
+def directions(sums: Floats) -> Floats:
+    """One entry's state means, of unit length, from the sums of their vectors."""
     distance = np.abs(np.subtract.outer(np.arange(len(sums)), np.arange(len(sums))))
     return unit_length((SMOOTHING**distance).astype(np.float32) @ sums)
 
 
 def _split_evenly(example: Example) -> Iterator[Occurrence]:
     frames = np.flatnonzero(example.is_speech)
-    if example.is_exact or len(frames) < MIN_STATES * len(example.entries):
-        frames = np.arange(len(example.vectors))
+    if len(frames) < MIN_STATES * len(example.entries):
+        frames = np.arange(max(len(example.vectors), len(example.entries))) % len(example.vectors)
     elif len(example.entries) == 1:
         # A cough or a click, well apart from the word, must not become part of it.
         runs = np.split(frames, 1 + np.flatnonzero(np.diff(frames) > STRAY_GAP_FRAMES))
-        kept = [run for run in runs if len(run) >= 0.3 * max(map(len, runs))]
+        shortest = 0.3 * max(map(len, runs))
+        kept = [run for run in runs if len(run) >= shortest]
         frames = np.arange(kept[0][0], kept[-1][-1] + 1)
     parts = np.array_split(frames, len(example.entries))
     for entry, part in zip(example.entries, parts, strict=True):
-        yield Occurrence(entry, part, (np.arange(len(part)) + 0.5) / max(1, len(part)))
+        yield Occurrence(entry, part, (np.arange(len(part)) + 0.5) / len(part))
 
 
-def _lengths(examples: Sequence[Example]) -> Indices:
-    durations: dict[int, list[int]] = {}
+def _lengths(examples: Sequence[Example], entries: int) -> Indices:
+    durations: list[list[int]] = [[] for _ in range(entries)]
     for example in examples:
         for occurrence in example.occurrences:
-            durations.setdefault(occurrence.entry, []).append(
-                int(example.is_speech[occurrence.frames].sum())
-                if not example.is_exact
-                else len(occurrence.frames)
-            )
-    typical = np.array([np.median(durations[entry]) for entry in range(len(durations))])
+            durations[occurrence.entry].append(example.is_speech[occurrence.frames].sum())
+    typical = np.array([np.median(each) for each in durations])
     return np.asarray(np.round(typical / FRAMES_PER_STATE).clip(MIN_STATES, MAX_STATES), np.intp)
 
 
-def _estimate(
-    examples: Sequence[Example], lengths: Indices, general_units: Floats, tuning: Tuning
-) -> WordModels:
-    sums = [np.zeros((length, general_units.shape[1]), np.float32) for length in lengths]
+def _sum_states(examples: Sequence[Example], lengths: Indices) -> list[Floats]:
+    sums = [np.zeros((length, examples[0].vectors.shape[1]), np.float32) for length in lengths]
     for example in examples:
         for occurrence in example.occurrences:
             sums[occurrence.entry] += example.state_sums(occurrence, lengths[occurrence.entry])
-    return WordModels(lengths, np.concatenate(list(map(smooth, sums))), general_units, tuning)
+    return sums
 
 
-class _Aligner:
-    def __init__(self, models: WordModels) -> None:
-        self._models = models
-        self._graph = lru_cache(maxsize=4096)(
-            lambda said: expand(network.exactly(said), models.lengths, models.tuning, filler=False)
-        )
+def _graph(models: WordModels, said: tuple[int, ...]) -> SearchGraph:
+    return expand(exactly(said), models, filler=False)
 
-    def align(self, example: Example) -> list[Occurrence]:
-        """Where each entry lies, or nothing if the example is too short for its models."""
-        models, graph = self._models, self._graph(example.entries)
-        decoder = Decoder(graph.states)
-        decoder.advance(models.score(example.vectors, example.is_exact))
-        if not np.isfinite(decoder.scores[graph.finals[0]]):
-            return []
-        occurrences = []
-        for stretch in graph.stretches(decoder.best_path(graph.finals[0])):
-            if stretch.entry != NO_ENTRY:
-                states = stretch.units - FIRST_WORD_UNIT - models.first_states[stretch.entry]
-                progress = (states + 0.5) / models.lengths[stretch.entry]
-                occurrences.append(
-                    Occurrence(stretch.entry, np.arange(stretch.start, stretch.end), progress)
-                )
-        return occurrences
+
+def _align(example: Example, models: WordModels, graph: SearchGraph) -> list[Occurrence]:
+    """Where each entry lies, or nothing if the example is too short for its models."""
+    if len(example.vectors) * graph.states.size > MAX_CELLS:
+        raise CorpusError(f"{example.name} is too long to align. Split it into parts.")
+    decoder = Decoder(graph.states)
+    decoder.advance(models.score(example.vectors))
+    occurrences = []
+    for stretch in graph.best_stretches(decoder):
+        if stretch.entry != NO_ENTRY:
+            states = stretch.units - FIRST_WORD_UNIT - models.first_states[stretch.entry]
+            position = (states + 0.5) / models.lengths[stretch.entry]
+            frames = np.arange(stretch.start, stretch.end)
+            occurrences.append(Occurrence(stretch.entry, frames, position))
+    return occurrences
+
+
+def _whitened(models: WordModels, examples: Sequence[Example]) -> Floats:
+    """Linear discriminants, which discount the ways in which takes of one entry differ.
+
+    The covariance is shrunk towards a sphere, and the more so the fewer frames there are.
+    """
+    means = models.discriminants
+    scatter, count = np.zeros((means.shape[1],) * 2), 0
+    for example in examples:
+        for occurrence in example.occurrences:
+            entry = occurrence.entry
+            own = means[models.first_states[entry] + occurrence.states(models.lengths[entry])]
+            vectors = example.versions[:, occurrence.frames]
+            residuals = np.vstack(vectors - own * np.vecdot(vectors, own)[..., None])
+            scatter += residuals.T @ residuals
+            count += len(own)
+    weight = MAX_WHITENING * count / (count + HALF_WHITENING_FRAMES)
+    sphere = np.eye(len(scatter))
+    covariance = weight * scatter / (scatter.diagonal().mean() + 1e-9) + (1 - weight) * sphere
+    discriminants = np.linalg.solve(covariance, means.T).T
+    # Each state gets the same length under the new metric, on the scale of a cosine.
+    squares = np.vecdot(discriminants, means)[:, None].clip(1e-9)
+    return np.asarray(discriminants / np.sqrt(squares * squares.mean()), np.float32)

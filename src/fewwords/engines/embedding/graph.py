@@ -7,14 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from fewwords.engines.embedding.decoder import IMPOSSIBLE, Indices, Path, StateGraph
-from fewwords.engines.embedding.tuning import Tuning
+from fewwords.audio import Floats
+from fewwords.engines.embedding.acoustics import BACKGROUND, FILLER, FIRST_WORD_UNIT, WordModels
+from fewwords.engines.embedding.decoder import IMPOSSIBLE, Decoder, Indices, Path, StateGraph
 from fewwords.errors import GrammarError
 from fewwords.grammar.network import Network
 
-BACKGROUND, FILLER = 0, 1
-"""The units for what is not speech, and for speech that is not an entry."""
-FIRST_WORD_UNIT = 2
 NO_ENTRY = -1
 MAX_STATES = 300_000
 
@@ -44,6 +42,17 @@ class SearchGraph:
         """Where a path may end, as indices into a decoder's scores."""
         return len(self.entries) + np.array(self.network.finals)
 
+    def final_scores(self, frame_scores: Floats) -> Floats:
+        """Search all of `frame_scores`, for the best score at each final node."""
+        decoder = Decoder(self.states)
+        decoder.advance(frame_scores)
+        return decoder.scores[self.finals]
+
+    def best_stretches(self, decoder: Decoder) -> list[Stretch]:
+        """The best path to a final node, or nothing if there are too few frames to reach one."""
+        end = self.finals[decoder.scores[self.finals].argmax()]
+        return self.stretches(decoder.best_path(end)) if decoder.scores[end] > IMPOSSIBLE else []
+
     def stretches(self, path: Path) -> list[Stretch]:
         units = self.states.units[path.states]
         ends = [*path.entrances[1:], len(units)]
@@ -53,13 +62,13 @@ class SearchGraph:
         ]
 
 
-def expand(network: Network, lengths: Indices, tuning: Tuning, *, filler: bool) -> SearchGraph:
+def expand(network: Network, models: WordModels, *, filler: bool) -> SearchGraph:
     """Make each arc a left-to-right chain of states, and give each node a loop of background.
 
     Args:
-        lengths: How many states, and so units, each entry has. Units are numbered entry by entry.
         filler: Whether each node also gets a loop for speech that is not an entry.
     """
+    lengths, tuning = models.lengths, models.tuning
     arc_source, arc_target, arc_entry = np.array(network.arcs, np.intp).reshape(-1, 3).T
     loop_units = [BACKGROUND, FILLER] if filler else [BACKGROUND]
     loop_node = np.tile(np.arange(network.nodes), len(loop_units))
@@ -68,9 +77,9 @@ def expand(network: Network, lengths: Indices, tuning: Tuning, *, filler: bool) 
     source, target = np.append(arc_source, loop_node), np.append(arc_target, loop_node)
     entry = np.append(arc_entry, np.full(len(loop_node), NO_ENTRY))
     length = np.append(lengths[arc_entry], np.ones_like(loop_node))
-    first_unit = np.append((FIRST_WORD_UNIT + lengths.cumsum() - lengths)[arc_entry], loop_unit)
+    first_unit = np.append(FIRST_WORD_UNIT + models.first_states[arc_entry], loop_unit)
     entry_cost = np.append(
-        np.full(len(arc_entry), tuning.word_cost), tuning.filler_cost * (loop_unit == FILLER)
+        tuning.word_cost + models.rarity[arc_entry], tuning.filler_cost * (loop_unit == FILLER)
     )
 
     count = int(length.sum())

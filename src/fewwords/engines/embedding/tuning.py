@@ -7,14 +7,16 @@ from dataclasses import dataclass
 class Tuning:
     """Scores and costs are in units of cosine similarity, summed over frames."""
 
-    quiet_weight: float = 4.0
+    quiet_weight: float = 6.0
     """How far a frame with no speech points along the background axis."""
-    doubt: float = 4.0
+    doubt: float = 7.0
     """The encoder's frames are short when it is unsure. Those shorter than this count for less."""
-    skip_cost: float = 0.2
+    background_bonus: float = 0.1
+    """Added to the background's score, so that a word does not spread over what it fits poorly."""
+    filler_handicap: float = 0.2
+    """Taken from the filler's score, because it may pick any general unit at any frame."""
+    skip_cost: float = 0.15
     word_cost: float = 1.0
     filler_cost: float = 1.0
-    filler_handicap: float = 0.25
-    """Taken from the filler's score at each frame, because it may pick any unit at any time."""
-    extra_speech_frames: int = 8
+    extra_speech_frames: int = 10
     """This much unexplained speech rejects an utterance under a grammar or word count."""
