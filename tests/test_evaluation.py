@@ -260,6 +260,10 @@ def test_transcripts_get_word_and_string_error(make):
     assert counts(evaluation)["word_error"] == [3, 10]
     assert counts(evaluation)["string_error"] == [3, 4]
     assert evaluation.accuracy == 0.25
+    swapped = make("low mid", sounds="high high")
+    more = [*takes, swapped, *(make("low mid") for _ in range(12))]
+    suspects = evaluate(more, model=model_of(*PITCHES, kind=PitchTranscriber)).suspects
+    assert [suspect.take.segment for suspect in suspects] == [swapped.segment]
     confused = {pair for pair, _ in evaluation.scores[0].confusions()}
     assert confused == {("mid", None), (None, "low"), ("low", "mid")}
     with pytest.raises(fewwords.OptionError, match="cannot be tested on transcripts"):

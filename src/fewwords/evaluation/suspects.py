@@ -68,5 +68,7 @@ def _mislabelled(trials: Iterable[Trial]) -> Iterator[Suspect]:
     for take, verdicts in by_take.items():
         surest = max(verdicts, key=lambda trial: trial.confidence)
         agreed = all(trial.heard == surest.heard for trial in verdicts)
-        if agreed and surest.confidence >= SURE and not surest.is_right:
+        # A word or two lost from a string is far more often the engine's slip than the label's.
+        mostly_wrong = surest.errors > len(take.entries) / 2
+        if agreed and mostly_wrong and surest.confidence >= SURE:
             yield Suspect(take, "mislabelled", f'sounds like "{" ".join(surest.heard)}"')
