@@ -190,7 +190,9 @@ def test_an_unrewarded_agent_learns_nothing_of_the_answer():
             return np.tile(np.float32([0.5, 0.4, 0.4]), (len(sketches), 1))
 
         task = Task(Examples.of(TAKES).sketches, np.full(6, answer), stubborn, 1000, STILL)
-        return next(ArtificialLife(guesses=1, **options).evolve(founders, task, rng))[0].levels
+        return next(ArtificialLife(guesses=1, hunches=0, **options).evolve(founders, task, rng))[
+            0
+        ].levels
 
     assert np.array_equal(learnt(1), learnt(2))
     assert not np.array_equal(learnt(1, tell_answer=True), learnt(2, tell_answer=True))

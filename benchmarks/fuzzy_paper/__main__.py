@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 import fewwords
 from benchmarks.fuzzy_paper import data, race
@@ -27,11 +28,11 @@ VARIANTS = {
 }
 
 
-def ranks(classifier: Classifier, takes: Sequence[Take]) -> np.ndarray:
+def ranks(classifier: Classifier, takes: Sequence[Take]) -> NDArray[np.int64]:
     """The place of the right entry for each take, from 0."""
     order = np.argsort(-classifier.classify([take.segment for take in takes]), axis=1)
     right = np.array(classifier.entries)[order] == [[take.text] for take in takes]
-    return np.where(right.any(axis=1), right.argmax(axis=1), right.shape[1])
+    return np.asarray(np.where(right.any(axis=1), right.argmax(axis=1), right.shape[1]), np.int64)
 
 
 def prepare(train: Sequence[Take], test: Sequence[Take]) -> tuple[Examples, Examples]:

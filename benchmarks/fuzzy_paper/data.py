@@ -46,7 +46,7 @@ def in_noise(takes: Sequence[Take], sources: Sequence[Floats], snr_db: float) ->
     rng = np.random.default_rng(0)
     noisy = {}
     for sentence in dict.fromkeys(take.segment.recording for take in takes):
-        speech, source = sentence.samples, sources[rng.integers(len(sources))]
+        speech, source = sentence.samples, sources[int(rng.integers(len(sources)))]
         noise = source[rng.integers(len(source) - len(speech)) :][: len(speech)]
         gain = speech.std() / noise.std() / 10 ** (snr_db / 20)
         noisy[sentence] = Audio(speech + gain * noise, sentence.rate)

@@ -19,6 +19,9 @@ from fewwords.engines.fuzzy.matching import beliefs, mean_truths
 from fewwords.engines.fuzzy.sketch import Indices, Sketches
 from fewwords.engines.fuzzy.task import Task
 
+PHONEME_CELLS = 5 * 25
+"""The parts times bands for which the learning rate is a genome's own."""
+
 
 @dataclass(eq=False)
 class Agent:
@@ -38,7 +41,10 @@ class ArtificialLife:
     """Whether children get what their parents learnt, or only what those were born with."""
     tell_answer: bool = False
     """Whether an agent that has run out of guesses is told the right entry."""
-    guesses: int = 8
+    guesses: int = 4
+    """An agent tries at most this many of its best matches, in order."""
+    hunches: int = 4
+    """Random guesses after those. Without them, an entry that is never tried is never learnt."""
     segments_a_day: int = 32
     food: float = 800
     """The energy shared out each day."""
@@ -69,10 +75,11 @@ class ArtificialLife:
             agents += [self._mate(agent, agents, rng) for agent in ready]
 
     def _live_a_day(self, agent: Agent, task: Task, rng: np.random.Generator) -> int:
-        """The agent guesses in the order of its matches. Returns how many segments it named."""
+        """Returns how many segments the agent named in the end."""
         sketches, answers = task.draw(self.segments_a_day, rng)
         matches = task.score(agent.genome, sketches)
-        order = np.argsort(-matches, axis=1)[:, : self.guesses]
+        best, rest = np.hsplit(np.argsort(-matches, axis=1), [self.guesses])
+        order = np.hstack([best, rest[:, rng.permutation(rest.shape[1])[: self.hunches]]])
         rewards = order == answers[:, None]
         named = rewards.any(axis=1)
         guesses = np.where(named, rewards.argmax(axis=1) + 1, order.shape[1])
@@ -89,6 +96,9 @@ class ArtificialLife:
 
     def _learn(self, genome: Genome, sketches: Sketches, surprise: Floats) -> None:
         """Allow the terms that were true more where belief rose, and less where it fell."""
+        # A step moves the belief once for each band of each part, so larger definitions overshoot.
+        parts, bands = genome.levels.shape[:2]
+        rate = genome.learning_rate * min(1, PHONEME_CELLS / (parts * bands))
         for degrees, truths in (
             (genome.levels, mean_truths(genome, sketches)),
             (genome.lengths, genome.length_terms[sketches.lengths]),
@@ -96,7 +106,7 @@ class ArtificialLife:
             terms = truths.shape[-1]
             spread = (truths.reshape(-1, terms) @ likeness(terms)).reshape(len(sketches), -1)
             change = (spread.T @ surprise).reshape(degrees.shape)
-            degrees += genome.learning_rate * (change + self.forgetting * (NEUTRAL - degrees))
+            degrees += rate * (change + self.forgetting * (NEUTRAL - degrees))
             degrees.clip(0, 1, out=degrees)
 
     def _mate(self, agent: Agent, agents: Sequence[Agent], rng: np.random.Generator) -> Agent:

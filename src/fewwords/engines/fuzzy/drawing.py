@@ -57,3 +57,5 @@ def draw(figure: Figure, sketch: Sketches, genome: Genome, entry: int, title: st
     length.set(ylabel="True", ylim=(0, 1))
     lengths.bar(names, genome.lengths[:, entry], color="grey")
     lengths.set(ylabel="Allowed", ylim=(0, 1))
+    for axes in (length, lengths):
+        axes.tick_params("x", labelsize="small")
