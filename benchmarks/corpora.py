@@ -11,6 +11,7 @@ import numpy as np
 
 from fewwords import Segment, Take, audio, load_takes
 from fewwords.audio import Audio, Floats
+from fewwords.engines.embedding.augment import loudest_level
 from fewwords.labels import normalise
 
 ISOLATED = {
@@ -26,6 +27,8 @@ ISOLATED = {
         r"^(?P<label>[a-z]+)/(?P<speaker>[0-9a-f]+)_",
     ),
 }
+ARABIC = ("arabic-speech-commands-dataset/dataset", r"^(?P<label>[a-z]+)/(?P<speaker>\d+)_")
+"""The encoder was trained on these, so they never measure the default engine."""
 NOISES = (
     "speech-to-intent-benchmark/data/noise/kitchen.wav",
     "arabic-speech-commands-dataset/background_noise/boiler.wav",
@@ -44,11 +47,11 @@ class Sample:
         return Take(tuple(self.label.split()), Segment(self.audio), self.speaker)
 
 
-def load_isolated(root: Path, name: str) -> list[Sample]:
-    """The takes of one corpus of single words, as recorded."""
-    folder, pattern = ISOLATED[name]
+def load_isolated(root: Path, name: str, paths: str = "*.wav") -> list[Sample]:
+    """The takes of one corpus of single words whose file names match `paths`, as recorded."""
+    folder, pattern = ARABIC if name == "Arabic" else ISOLATED[name]
     samples = []
-    for path in sorted((root / folder).rglob("*.wav")):
+    for path in sorted((root / folder).rglob(paths)):
         relative = unicodedata.normalize("NFC", path.relative_to(root / folder).as_posix())
         if match := re.search(pattern, relative):
             samples.append(Sample(match["label"], match["speaker"], audio.read(path)))
@@ -85,10 +88,8 @@ def as_noisy_calls(samples: list[Sample], noises: list[Floats], snr_db: float = 
         noise = noises[rng.integers(len(noises))]
         start = rng.integers(len(noise) - len(speech))
         noise = noise[start : start + len(speech)]
-        window = min(len(speech), CALL_RATE // 5)
-        energy = np.concatenate([[0], np.cumsum(np.square(speech, dtype=np.float64))])
-        loudest = (energy[window:] - energy[:-window]).max() / window
-        mixed = speech + noise * np.sqrt(loudest / np.mean(noise**2) / 10 ** (snr_db / 10))
+        level = loudest_level(speech, CALL_RATE) * 10 ** (-snr_db / 20)
+        mixed = speech + noise * (level / np.sqrt(np.mean(noise**2)))
         calls.append(replace(sample, audio=Audio(_through_mu_law(mixed), CALL_RATE)))
     return calls
 

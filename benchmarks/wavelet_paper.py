@@ -14,12 +14,14 @@ import numpy as np
 
 import fewwords
 from benchmarks.corpora import Sample, load_isolated, load_strings
-from fewwords import Folds, PaperSplit, Take, audio
+from benchmarks.strings import cut_into_words
+from fewwords import Folds, PaperSplit, Take
 from fewwords.engines.wavelet import WaveletEngine
 from fewwords.engines.wavelet.waveform import RATE
 
 TAKES_PER_DIGIT = 45
 FOLDS = 4
+CORPORA = ("Gujarati", "Arabic", "Malayalam")
 ARABIC_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 ENGINES = {
     "default": WaveletEngine(),
@@ -28,33 +30,13 @@ ENGINES = {
 }
 
 
-def load_gujarati(root: Path) -> list[Sample]:
-    return load_isolated(root, "Gujarati")
-
-
-def load_arabic(root: Path) -> list[Sample]:
-    folder = root / "arabic-speech-commands-dataset/dataset"
-    return [
-        Sample(digit, path.name.split("_")[0], audio.read(path))
-        for digit in ARABIC_DIGITS
-        for path in sorted((folder / digit).glob("*.wav"))
-    ]
-
-
-def load_malayalam(root: Path) -> list[Sample]:
-    """Digits cut from strings, at boundaries that the default engine labels by forced alignment."""
-    strings = load_strings(root, "Malayalam")
-    model = fewwords.train([string.as_take() for string in strings])
-    # Each digit becomes a recording of its own, as the paper's are, so a string can be divided
-    # between training and test in the paper's split. It cannot be in the speaker-disjoint folds.
-    return [
-        Sample(word.word, string.speaker, string.audio.cut(word.start, word.end))
-        for string in strings
-        for word in model.align(string.audio, string.label).words
-    ]
-
-
-CORPORA = {"Gujarati": load_gujarati, "Arabic": load_arabic, "Malayalam": load_malayalam}
+def load_digits(root: Path, name: str) -> list[Sample]:
+    if name == "Malayalam":
+        # Each digit becomes a recording of its own, as the paper's are, so a string can be divided
+        # between training and test in the paper's split. It cannot be in speaker-disjoint folds.
+        return cut_into_words(load_strings(root, name))
+    samples = load_isolated(root, name)
+    return [s for s in samples if s.label in ARABIC_DIGITS] if name == "Arabic" else samples
 
 
 def draw_like_the_paper(samples: Sequence[Sample], seed: int) -> list[Take]:
@@ -105,7 +87,7 @@ def main() -> None:
         parser.error("--seeds must be at least 1")
     for name in arguments.corpus or CORPORA:
         try:
-            samples = CORPORA[name](arguments.data)
+            samples = load_digits(arguments.data, name)
         except fewwords.CorpusError:
             samples = []
         if not samples:

@@ -11,7 +11,13 @@ from fewwords import audio
 DIGITS = ("പൂജ്യം", "ഒന്ന്", "രണ്ട്", "മൂന്ന്", "നാല്", "അഞ്ച്", "ആറ്", "ഏഴ്", "എട്ട്", "ഒമ്പത്")
 # An espeak-ng voice variant, its words a minute, and its pitch.
 VOICES = {
-    "train": (("m1", 150, 40), ("f2", 135, 55), ("m3", 170, 50), ("f4", 160, 60), ("klatt", 140, 45)),
+    "train": (
+        ("m1", 150, 40),
+        ("f2", 135, 55),
+        ("m3", 170, 50),
+        ("f4", 160, 60),
+        ("klatt", 140, 45),
+    ),
     "test": (("m7", 145, 35), ("f5", 165, 65), ("klatt3", 155, 55)),
 }
 FOLDER = Path(__file__).parent.parent / "src/fewwords/demo"
@@ -26,7 +32,14 @@ def main() -> None:
         for voice, speed, pitch in voices:
             for digit, word in enumerate(DIGITS):
                 name = f"synthetic/{digit}_{voice}.opus"
-                command = ["espeak-ng", f"-vml+{voice}", f"-s{speed}", f"-p{pitch}", "--stdout", word]
+                command = [
+                    "espeak-ng",
+                    f"-vml+{voice}",
+                    f"-s{speed}",
+                    f"-p{pitch}",
+                    "--stdout",
+                    word,
+                ]
                 wav = subprocess.run(command, capture_output=True, check=True).stdout
                 _write_opus(audio.read(wav).at_rate(RATE), FOLDER / name)
                 rows.append((name, word, voice))
@@ -38,7 +51,9 @@ def _write_opus(speech: audio.Audio, path: Path) -> None:
     frame = av.AudioFrame.from_ndarray(speech.samples[None], "flt", "mono")
     frame.sample_rate = speech.rate
     with av.open(str(path), "w", options={"fflags": "+bitexact"}) as container:
-        stream = container.add_stream("libopus", speech.rate, layout="mono", bit_rate=BITS_PER_SECOND)
+        stream = container.add_stream(
+            "libopus", speech.rate, layout="mono", bit_rate=BITS_PER_SECOND
+        )
         container.mux([*stream.encode(frame), *stream.encode(None)])
 
 

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from sounds import DEMO
+
+import fewwords
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -17,6 +20,19 @@ def corpora():
     if not folder:
         pytest.skip("FEWWORDS_CORPORA does not name a folder of real speech")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def demo_model():
+    """The ten Malayalam digits, learnt from synthetic speech."""
+    return fewwords.train(DEMO / "train.csv")
+
+
+@pytest.fixture(scope="session")
+def demo_model_path(demo_model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("models") / "digits.fw"
+    demo_model.save(path)
+    return path
 
 
 @pytest.fixture(scope="session")

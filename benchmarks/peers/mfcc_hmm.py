@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import librosa
+import numba
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
 from librosa.effects import preemphasis
@@ -44,6 +46,9 @@ class MfccHmm:
     """Each state's variance is drawn towards the global one, as if by this many frames."""
     range_db: float = 40
     """Whatever is further below the recording's peak is raised to this floor."""
+    _analysed: WeakKeyDictionary[Audio, tuple[Doubles, Doubles]] = field(
+        default_factory=WeakKeyDictionary, init=False, repr=False, compare=False
+    )
 
     def train(self, takes: Sequence[Take], *, seed: int, progress: Progress) -> HmmClassifier:
         sequences = self.features([take.segment for take in takes])
@@ -58,10 +63,11 @@ class MfccHmm:
 
     def features(self, segments: Sequence[Segment]) -> list[Doubles]:
         """13 MFCCs and two orders of deltas, (frames, 39), with at least a frame for each state."""
-        recordings = {r: self._mfcc(r) for r in {segment.recording for segment in segments}}
         sequences = []
         for segment in segments:
-            frames, decibels = recordings[segment.recording]
+            if segment.recording not in self._analysed:
+                self._analysed[segment.recording] = self._mfcc(segment.recording)
+            frames, decibels = self._analysed[segment.recording]
             if segment.span is None:
                 first, end = _find_word(decibels)
                 frames = frames.copy()
@@ -138,27 +144,35 @@ class HmmClassifier:
     ) -> None:
         self.entries = entries
         self._engine, self._log_priors = engine, log_priors
-        self._means = np.array([hmm.means_ for hmm in hmms])
-        self._variances = np.array([hmm.covars_.diagonal(axis1=1, axis2=2) for hmm in hmms])
+        means = np.vstack([hmm.means_ for hmm in hmms])
+        variances = np.vstack([hmm.covars_.diagonal(axis1=1, axis2=2) for hmm in hmms])
+        # A log density is linear in a frame's squares and values.
+        self._slopes = np.hstack([-0.5 / variances, means / variances]).T
+        self._offsets = -0.5 * (means**2 / variances + np.log(variances)).sum(axis=1)
         self._stay = np.log([hmm.transmat_.diagonal() for hmm in hmms])
         self._advance = np.log([hmm.transmat_.diagonal(1) for hmm in hmms])
 
     def classify(self, segments: Sequence[Segment]) -> Floats:
-        scores = [self._forward(frames) for frames in self._engine.features(segments)]
+        scores = []
+        for frames in self._engine.features(segments):
+            emissions = np.hstack([frames**2, frames]) @ self._slopes + self._offsets
+            scores.append(
+                _forward(emissions.reshape(-1, *self._stay.shape), self._stay, self._advance)
+            )
         return np.asarray(softmax(scores + self._log_priors, axis=1), np.float32)
 
-    def _forward(self, frames: Doubles) -> Doubles:
-        """Each entry's log likelihood, over the paths from its first state to its last."""
-        distances = (frames[:, None, None] - self._means) ** 2 / self._variances
-        emissions = -0.5 * (distances.sum(axis=-1) + np.log(self._variances).sum(axis=-1))
-        alpha = emissions[0].copy()
-        alpha[:, 1:] = -np.inf
-        for emission in emissions[1:]:
-            advanced = alpha[:, :-1] + self._advance
-            alpha += self._stay
-            alpha[:, 1:] = np.logaddexp(alpha[:, 1:], advanced)
-            alpha += emission
-        return np.asarray(alpha[:, -1])
+
+@numba.njit(cache=True)
+def _forward(emissions: Doubles, stay: Doubles, advance: Doubles) -> Doubles:
+    """Each entry's log likelihood, over the paths from its first state to its last."""
+    alpha = emissions[0].copy()
+    alpha[:, 1:] = -np.inf
+    for emission in emissions[1:]:
+        advanced = alpha[:, :-1] + advance
+        alpha += stay
+        alpha[:, 1:] = np.logaddexp(alpha[:, 1:], advanced)
+        alpha += emission
+    return alpha[:, -1].copy()
 
 
 def _find_word(decibels: Doubles) -> tuple[int, int]:

@@ -19,7 +19,7 @@ from recipes.encoder import features
 from recipes.encoder.student import DIMENSIONS, TAPS, WIDTH, Block, Student
 
 Ranges = Mapping[nn.Linear, tuple[float, float]]
-"""The lowest and highest input of each layer. Fixed scales keep results the same in any chunking."""
+"""The lowest and highest input of each layer. Fixed scales make chunking irrelevant."""
 
 WEIGHT_LIMIT = 63
 """Seven bits: x86 processors without VNNI overflow on eight."""
@@ -55,7 +55,7 @@ class _Builder:
         return self.op("QuantizeLinear", steps, *self._input_scale(layer))
 
     def linear(self, quantised: str, layer: nn.Linear, *, feeds: nn.Linear | None = None) -> str:
-        """Apply `layer`. Output that `feeds` another is quantised for it, which is also its ReLU."""
+        """Apply `layer`. Output that `feeds` another is quantised for it, which is its ReLU."""
         scale, zero = self._input_scale(layer)
         weight, bias = (tensor.detach().numpy() for tensor in (layer.weight, layer.bias))
         weight_scale = np.abs(weight).max(axis=1).clip(1e-6) / WEIGHT_LIMIT

@@ -17,6 +17,10 @@ WARM_UP_STEPS = 100
 DECAY_SHARE = 0.6
 """The rate is constant until this last share of the run, so a run can be extended before then."""
 SPEECH_LOSS_WEIGHT = 0.15
+CONTRAST_FROM = 0.74
+"""The share of the run after which the contrastive loss joins in."""
+CONTRAST_WEIGHT = 0.3
+CONTRAST_SHARPNESS = 15
 CHECKPOINT_STEPS = 250
 
 
@@ -32,10 +36,16 @@ def train(work: Path, steps: int, seed: int, device: str) -> None:
         done, states = torch.load(checkpoint, map_location=device)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-    batches, compiled_loss = Batches(work, seed), torch.compile(loss)
+    batches = Batches(work, seed)
+    fast_predict, fast_loss = torch.compile(predict), torch.compile(regression_loss)
     losses, started = [], time.monotonic()
     for step in range(done + 1, steps + 1):
-        error = compiled_loss(student, Batch(*(tensor.to(device) for tensor in batches[step])))
+        batch = Batch(*(tensor.to(device) for tensor in batches[step]))
+        output = fast_predict(student, batch.features)
+        error = fast_loss(output, batch)
+        losses.append(error.item())
+        if step > CONTRAST_FROM * steps:
+            error = error + CONTRAST_WEIGHT * contrastive_loss(output, batch, step % 2)
         torch.autograd.backward(error)
         torch.nn.utils.clip_grad_norm_(student.parameters(), 1.0)
         schedule = min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (DECAY_SHARE * steps))
@@ -45,7 +55,6 @@ def train(work: Path, steps: int, seed: int, device: str) -> None:
             optimiser.zero_grad()
         if step % 5 == 0:
             average.update_parameters(student)
-        losses.append(error.item())
         if step % CHECKPOINT_STEPS == 0 or step == steps:
             _save((step, [part.state_dict() for part in parts]), checkpoint)
             _save(average.module.state_dict(), work / "student.pt")
@@ -56,17 +65,33 @@ def train(work: Path, steps: int, seed: int, device: str) -> None:
             losses.clear()
 
 
-def loss(student: Student, batch: Batch) -> torch.Tensor:
+def predict(student: Student, features: torch.Tensor) -> torch.Tensor:
+    """The student's frames, from the first that describes the audio."""
+    with torch.autocast(features.device.type, torch.bfloat16):
+        output: torch.Tensor = student(features)
+    return output[:, DELAY_FRAMES:].float()
+
+
+def regression_loss(output: torch.Tensor, batch: Batch) -> torch.Tensor:
     """Squared error, not cosine: where the student is unsure, its frame should be short."""
-    with torch.autocast(batch.features.device.type, torch.bfloat16):
-        output = student(batch.features)
-    output = output[:, DELAY_FRAMES:].float()
     targets = batch.targets[:, :-DELAY_FRAMES] * DIMENSIONS**0.5
     is_speech = batch.is_speech[:, :-DELAY_FRAMES].float()
     errors = (output[..., :-1] - targets).square().mean(2)
     weights = 0.3 + 0.7 * is_speech
     speech_error = functional.binary_cross_entropy_with_logits(output[..., -1], is_speech)
     return (errors * weights).sum() / weights.sum() + SPEECH_LOSS_WEIGHT * speech_error
+
+
+def contrastive_loss(output: torch.Tensor, batch: Batch, phase: int) -> torch.Tensor:
+    """Each frame must pick out its own target, which keeps the detail that regression blurs."""
+    chosen = batch.is_speech[:, :-DELAY_FRAMES].clone()
+    chosen[:, phase::2] = False  # every other frame is enough, at a quarter of the cost
+    frames = functional.normalize(output[..., :-1][chosen]).bfloat16()
+    similarity = (frames @ batch.targets[:, :-DELAY_FRAMES][chosen].bfloat16().T).float()
+    position = chosen.flatten().nonzero()
+    is_neighbour = (position - position.T).abs() == 2  # too alike to be told apart
+    logits = (CONTRAST_SHARPNESS * similarity).masked_fill(is_neighbour, -torch.inf)
+    return functional.cross_entropy(logits, torch.arange(len(logits), device=logits.device))
 
 
 def _optimisers(student: Student) -> tuple[torch.optim.Optimizer, torch.optim.Optimizer]:

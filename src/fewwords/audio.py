@@ -20,6 +20,8 @@ AudioSource: TypeAlias = "str | os.PathLike[str] | bytes | NDArray[Any] | Audio"
 MIN_RATE = 4_000
 MAX_RATE = 384_000
 MAX_CHANNELS = 64
+MAX_SAMPLE = 2.0**32
+"""Leaves room for 32-bit integers that were saved as floats with no scaling."""
 BLOCK_SECONDS = 10
 """Long audio is handled in blocks of this length, which keeps memory flat."""
 MAX_WHOLE_SECONDS = 3_600
@@ -75,6 +77,8 @@ def read_blocks(
         channel: The one channel to use, counted from 1. By default all are mixed.
     """
     name = name_of(source)
+    if not isinstance(source, str | os.PathLike | bytes | np.ndarray | Audio):
+        raise AudioError(f"The audio is a {type(source).__name__}. Give a path, bytes or an array.")
     if isinstance(source, np.ndarray):
         if rate is None:
             raise AudioError("An array of samples needs its rate, as in rate=16000.")
@@ -86,8 +90,8 @@ def read_blocks(
     else:
         blocks = _file_blocks(source, name)
     for channels, block_rate in blocks:
-        if not np.isfinite(channels).all():
-            raise AudioError(f"{name} has NaN or infinite samples. Export it again.")
+        if not np.abs(channels).max(initial=0) <= MAX_SAMPLE:
+            raise AudioError(f"{name} has NaN or impossibly large samples. Export it again.")
         yield Audio(_to_mono(channels, channel, name), block_rate)
 
 
@@ -129,8 +133,10 @@ def _to_float(array: NDArray[Any]) -> Floats:
 def _file_blocks(source: str | os.PathLike[str] | bytes, name: str) -> Iterator[tuple[Floats, int]]:
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file:
-            if not file.read(1):
+            if not (magic := file.read(4)):
                 raise AudioError(f"{name} is empty.")
+            if magic == b"RIFX":  # FFmpeg reads some of these in the wrong byte order, as noise
+                raise AudioError(f"{name} is a big-endian WAV file. Convert it with SoX.")
             file.seek(0)
             yield from _decode(file, name)
     except av.FFmpegError as error:

@@ -1,4 +1,4 @@
-"""The errors that fewwords raises. Each message gives the file, the fault and, if known, the fix."""
+"""The errors that fewwords raises. Each message gives the file, the fault and the fix."""
 
 
 class FewwordsError(Exception):

@@ -1,10 +1,10 @@
 """Reading users' text files, and replacing files without a moment at which they are damaged."""
 
 import os
-import secrets
+from contextlib import suppress
 from pathlib import Path
 
-from fewwords.errors import FewwordsError
+from fewwords.errors import FewwordsError, OptionError
 
 MAX_TEXT_BYTES = 100_000_000
 
@@ -23,17 +23,22 @@ def read_text(path: Path, error_type: type[FewwordsError]) -> str:
         raise error_type(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(
+    path: Path, data: bytes, error_type: type[FewwordsError] = OptionError
+) -> None:
     """Write `data` to `path`. If that fails or is killed, the old file is intact."""
-    path = path.resolve()  # replace a link's target, not the link
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    target = path.resolve()  # replace a link's target, not the link
+    partial = target.parent / f".{os.urandom(8).hex()}.partial"
     try:
         with partial.open("xb") as file:
-            if path.exists():
-                partial.chmod(path.stat().st_mode)
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        partial.replace(target)
+    except OSError as error:
+        raise error_type(f"{path} cannot be written: {error.strerror}.") from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()

@@ -42,10 +42,7 @@ def write(path: Path, stored: Stored, training: dict[str, Any]) -> None:
         "training": training,
     }
     metadata = json.dumps(header | {"checksum": _checksum(header, tensors)})
-    try:
-        write_atomically(path, safetensors.numpy.save(tensors, {_METADATA_KEY: metadata}))
-    except OSError as error:
-        raise ModelError(f"{path} cannot be written: {error.strerror}.") from error
+    write_atomically(path, safetensors.numpy.save(tensors, {_METADATA_KEY: metadata}), ModelError)
 
 
 def read(path: Path) -> tuple[Stored, dict[str, Any]]:

@@ -26,7 +26,7 @@ class Timers:
     """The pause that ends a complete utterance. None is 0.16 where the grammar allows nothing
     more, and 0.5 otherwise."""
     incomplete: float = 3.0
-    """The pause that ends an utterance which the grammar does not yet allow."""
+    """The pause that ends an utterance which stopped inside a phrase or short of the grammar."""
     max_length: float = 30.0
     """The longest utterance."""
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from fewwords import engines
-from fewwords.corpus import load_takes
+from fewwords.corpus import load_recordings, load_takes
 from fewwords.engines import Engine
 from fewwords.errors import CorpusError, OptionError
 from fewwords.model import Model
@@ -41,10 +41,11 @@ def train(
         channel: The one channel to use, counted from 1. By default all are mixed.
         fold_phones: Whether to fold the 61 phones of TIMIT's .phn files to the usual 39.
         progress: Called with a stage's name, the work done in it, and its total.
-        engine_options: The options of a built-in engine.
+        engine_options: The options of a built-in engine. `counter_examples` may be a folder.
     """
-    if not 0 <= seed <= MAX_SEED:
-        raise OptionError(f"The seed is {seed}. Give a whole number from 0 to {MAX_SEED}.")
+    check_seed(seed)
+    if isinstance(folder := engine_options.get("counter_examples"), str | os.PathLike):
+        engine_options["counter_examples"] = load_recordings(folder, channel=channel)
     if isinstance(engine, str):
         engine = engines.create(engine, **engine_options)
     elif engine_options:
@@ -61,6 +62,11 @@ def train(
         "takes": dict(sorted(counts.items())),
     }
     return Model(engine.train(takes, seed=seed, progress=progress), engine.name, training)
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed <= MAX_SEED:
+        raise OptionError(f"The seed is {seed}. Give a whole number from 0 to {MAX_SEED}.")
 
 
 def as_takes(

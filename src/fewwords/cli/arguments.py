@@ -8,7 +8,7 @@ from typer import Argument, Option
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file made by train.")]
 DataPath = Annotated[
     Path,
-    Argument(metavar="DATA", help="A folder with one subfolder for each entry, or a manifest."),
+    Argument(metavar="DATA", help="A subfolder for each entry, a manifest, or labelled audio."),
 ]
 Pattern = Annotated[
     str | None,

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from fewwords.corpus.folder import find_audio
+from fewwords.errors import AudioError
 
 
 def expand_folders(arguments: list[str]) -> list[str]:
@@ -17,5 +18,7 @@ def expand_folders(arguments: list[str]) -> list[str]:
 
 
 def source_of(argument: str) -> str | bytes:
-    # Standard input is read whole, because an M4A file can have its index at the end.
+    """Standard input is read whole, because an M4A file can have its index at the end."""
+    if os.path.isdir(argument):
+        raise AudioError(f"{argument} is a folder that holds no recordings.")
     return sys.stdin.buffer.read() if argument == "-" else argument

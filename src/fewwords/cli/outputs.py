@@ -7,8 +7,7 @@ from pathlib import Path
 
 from fewwords import modelfile
 from fewwords.errors import FewwordsError, ModelError, OptionError
-from fewwords.evaluation.outcome import write_output
-from fewwords.files import read_text
+from fewwords.files import read_text, write_atomically
 
 
 def check_model_output(path: Path) -> None:
@@ -37,7 +36,7 @@ def write_curve(path: Path, curve: Sequence[Mapping[str, float]]) -> None:
     writer = csv.DictWriter(text, list(curve[0]))
     writer.writeheader()
     writer.writerows(curve)
-    write_output(path, text.getvalue().encode())
+    write_atomically(path, text.getvalue().encode())
 
 
 def _check_place(path: Path, example: str) -> None:

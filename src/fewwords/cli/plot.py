@@ -15,7 +15,7 @@ from fewwords.cli.arguments import Channel
 from fewwords.cli.inputs import source_of
 from fewwords.engines.protocol import Drawable
 from fewwords.errors import AudioError, OptionError
-from fewwords.evaluation.outcome import write_output
+from fewwords.files import write_atomically
 from fewwords.labels import describe_unknown, normalise
 from fewwords.model import MIN_CLIP_SECONDS, Model
 from fewwords.takes import Segment
@@ -70,7 +70,7 @@ def plot(
         figure = matplotlib.figure.Figure(SIZE_INCHES, layout="constrained")
         draw(figure)
         figure.savefig(image, format=output.resolve().suffix[1:])
-    write_output(output, image.getvalue())
+    write_atomically(output, image.getvalue())
     print(f"Saved {output}.", file=sys.stderr)
 
 

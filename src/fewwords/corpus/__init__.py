@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from fewwords import audio
 from fewwords.corpus.folder import find_audio, list_folder
 from fewwords.corpus.listing import read_takes
 from fewwords.corpus.manifest import list_manifest
@@ -13,7 +14,7 @@ from fewwords.errors import CorpusError
 from fewwords.progress import Progress, quiet
 from fewwords.takes import Take
 
-__all__ = ["load_takes"]
+__all__ = ["load_recordings", "load_takes"]
 
 
 def load_takes(
@@ -47,3 +48,13 @@ def load_takes(
     else:
         listings = list_manifest(path)
     return read_takes(listings, channel, progress)
+
+
+def load_recordings(
+    folder: str | os.PathLike[str], *, channel: int | None = None
+) -> list[audio.Audio]:
+    """Read every recording under `folder`, with no labels."""
+    paths = find_audio(Path(folder))
+    if not paths:
+        raise CorpusError(f"{os.fspath(folder)} holds no recordings.")
+    return [audio.read(path, channel=channel) for path in paths]

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fewwords.errors import OptionError
 from fewwords.evaluation.scores import Scores
 from fewwords.evaluation.suspects import Suspect
 from fewwords.files import write_atomically
@@ -57,12 +56,4 @@ class Evaluation:
         """Write one self-contained HTML page. It holds the audio of the takes that it lists."""
         from fewwords.evaluation.report import render  # Jinja is slow to import
 
-        write_output(Path(path), render(self).encode(errors="backslashreplace"))
-
-
-def write_output(path: Path, data: bytes) -> None:
-    """Write a file that the user asked for, or say in one line why that failed."""
-    try:
-        write_atomically(path, data)
-    except OSError as error:
-        raise OptionError(f"{path} cannot be written: {error.strerror}.") from error
+        write_atomically(Path(path), render(self).encode(errors="backslashreplace"))

@@ -26,7 +26,7 @@ from fewwords.model import GrammarSource, Model, load
 from fewwords.options import WordCount, parse_threshold
 from fewwords.progress import Progress, quiet
 from fewwords.takes import Take
-from fewwords.training import Data, as_takes
+from fewwords.training import Data, as_takes, check_seed
 
 
 def evaluate(
@@ -57,6 +57,7 @@ def evaluate(
         impostors: Whether to measure false accepts too, by teaching only half of the entries.
         engine_options: Each goes to the named engines that have it.
     """
+    check_seed(seed)
     options = {name: value for name, value in engine_options.items() if value is not None}
     lowest = parse_threshold(threshold, reject=reject)
     if grammar is not None and not isinstance(grammar, Grammar):
@@ -77,8 +78,7 @@ def evaluate(
             data, pattern=pattern, channel=channel, fold_phones=fold_phones, progress=progress
         )
         if model is None:
-            # A bad seed is left for training to refuse.
-            plan = (split or Folds()).plan(takes, np.random.default_rng(abs(seed)))
+            plan = (split or Folds()).plan(takes, np.random.default_rng(seed))
             examiner = Examiner(takes, plan, recognition, progress)
             scores, remarks = examiner.cross_validate(entered, seed, impostors=impostors), []
         else:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from fewwords.errors import GrammarError
 
 START, END = 0, 1
-MAX_STATES = 500_000
-MAX_SUBSET_WORK = 3_000_000
+MAX_STATES = 200_000
+MAX_SUBSET_WORK = 2_000_000
 
 Table = list[dict[str, int]]
 """A deterministic automaton: for each state, where each word leads."""

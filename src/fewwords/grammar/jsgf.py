@@ -78,7 +78,7 @@ def parse(text: str) -> Automaton:
 
 
 class _Expander:
-    """Thompson's construction. No expansion adds a move into its `source` or out of its `target`."""
+    """Thompson's construction. No expansion adds a move into `source` or out of `target`."""
 
     def __init__(self, rules: dict[str, Tree[Token]]) -> None:
         self.automaton = Automaton()

@@ -20,9 +20,9 @@ MIN_SPEECH_FRAMES = 4
 """Less speech than this is a click or a knock."""
 
 
-def is_speech(frames: Floats) -> NDArray[np.bool_]:
+def is_speech(frames: Floats, log_odds: float = 0) -> NDArray[np.bool_]:
     """From the encoder's last column, which holds log-odds."""
-    return frames[:, -1] > 0
+    return frames[:, -1] > log_odds
 
 
 def to_vectors(frames: Floats, tuning: Tuning) -> Floats:
@@ -67,6 +67,16 @@ class WordModels:
     def first_states(self) -> Indices:
         return self.lengths.cumsum() - self.lengths
 
+    @cached_property
+    def pause_units(self) -> Indices:
+        """Mostly silent states inside an entry. The speaker may rest there for any time."""
+        is_quiet = self.discriminants[:, -1] > self.tuning.pause_share
+        is_pause = [
+            quiet & np.logical_or.accumulate(~quiet) & np.logical_or.accumulate(~quiet[::-1])[::-1]
+            for quiet in np.split(is_quiet, self.first_states[1:])
+        ]
+        return FIRST_WORD_UNIT + np.flatnonzero(np.concatenate(is_pause))
+
     def hear(self, frames: Floats) -> Heard:
         vectors = to_vectors(frames, self.tuning)
         general_fit = self.general_fit(vectors)
@@ -85,4 +95,6 @@ class WordModels:
         scores[:, BACKGROUND] = vectors[:, -1] + self.tuning.background_bonus
         scores[:, FILLER] = -1 if general_fit is None else general_fit - self.tuning.filler_handicap
         scores[:, FIRST_WORD_UNIT:] = vectors @ self.discriminants.T
+        if len(pauses := self.pause_units):
+            scores[:, pauses] = np.maximum(scores[:, pauses], scores[:, BACKGROUND, None])
         return scores

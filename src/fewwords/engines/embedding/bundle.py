@@ -1,7 +1,6 @@
 """The files that ship with the engine. Only training reads them: a model keeps its own copies."""
 
 import json
-from functools import cache
 from importlib.resources import files
 
 import numpy as np
@@ -13,12 +12,10 @@ from fewwords.engines.embedding.encoder import Encoder
 FOLDER = files("fewwords.engines.embedding") / "bundled"
 
 
-@cache
 def encoder() -> Encoder:
     return Encoder((FOLDER / "encoder.onnx").read_bytes())
 
 
-@cache
 def general_units() -> Floats:
     with (FOLDER / "general_units.npy").open("rb") as file:
         return np.asarray(np.load(file), np.float32)

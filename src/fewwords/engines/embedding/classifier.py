@@ -37,7 +37,7 @@ class EmbeddingClassifier:
         self._graph = lru_cache(maxsize=32)(self._expand)
 
     def classify(self, segments: Sequence[Segment]) -> Floats:
-        graph = self._graph(one_of(len(self.entries)), False)
+        graph = self._graph(one_of(len(self.entries)), filler=False)
         shares = np.empty((len(segments), len(self.entries)), np.float32)
         encoded = self._encoder.encode_segments(segments)
         for row, frames in zip(shares, encoded, strict=True):
@@ -49,15 +49,17 @@ class EmbeddingClassifier:
     def listen(
         self, rate: int, network: Network | None, threshold: float, timers: Timers | None
     ) -> Listener:
+        count = len(self.entries)
         task = Task(
-            self.entries,
-            self._models,
-            self.judge,
-            self._graph(network or any_sequence(len(self.entries)), threshold > 0),
-            self._graph(one_of(len(self.entries)), False),
-            network is not None,
-            threshold,
-            self._encoder.front_end.frame_seconds,
+            entries=self.entries,
+            models=self._models,
+            judge=self.judge,
+            graph=self._graph(network or any_sequence(count), filler=threshold > 0),
+            free_graph=self._graph(any_sequence(count), filler=True),
+            guess_graph=self._graph(one_of(count), filler=False),
+            is_constrained=network is not None,
+            threshold=threshold,
+            frame_seconds=self._encoder.front_end.frame_seconds,
         )
         return FrameListener(task, FrameStream(self._encoder, rate), timers)
 
@@ -81,7 +83,7 @@ class EmbeddingClassifier:
             "rarity": models.rarity,
             "discriminants": models.discriminants,
             "general_units": models.general_units,
-            "own_leads": judge.own_leads,
+            "traits": judge.traits,
         }
         return Stored(NAME, self.entries, settings, tensors)
 
@@ -96,10 +98,11 @@ class EmbeddingClassifier:
             tensors["general_units"],
             Tuning(**settings["tuning"]),
         )
-        judge = Judge(Evidence(**settings["weights"]), settings["bias"], tensors["own_leads"])
-        by_entry = (models.lengths, models.rarity, judge.own_leads)
+        judge = Judge(Evidence(**settings["weights"]), settings["bias"], tensors["traits"])
+        count = len(stored.entries)
         if (
-            any(array.shape != (len(stored.entries),) for array in by_entry)
+            (models.lengths.shape, models.rarity.shape) != ((count,), (count,))
+            or judge.traits.shape != (count, 3)
             or models.lengths.min() < 1
             or models.discriminants.shape != (models.lengths.sum(), encoder.width)
             or models.general_units.shape[1:] != (encoder.width,)
@@ -107,5 +110,5 @@ class EmbeddingClassifier:
             raise ModelError("its word models do not fit its entries and encoder")
         return cls(stored.entries, encoder, models, judge)
 
-    def _expand(self, network: Network, filler: bool) -> SearchGraph:
+    def _expand(self, network: Network, *, filler: bool) -> SearchGraph:
         return expand(network, self._models, filler=filler)

@@ -7,6 +7,7 @@ Leads and a few other measures go through a logistic function, fitted by `benchm
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,13 +15,16 @@ from typing import NamedTuple
 import numpy as np
 
 from fewwords.audio import Floats
-from fewwords.engines.embedding.acoustics import Heard, WordModels, is_speech
+from fewwords.engines.embedding.acoustics import BACKGROUND, Heard, WordModels, is_speech
 from fewwords.engines.embedding.examples import Example
-from fewwords.engines.embedding.fitting import directions
+from fewwords.engines.embedding.fitting import FRAMES_PER_STATE, directions
 from fewwords.engines.embedding.graph import NO_ENTRY, Stretch
 
-CONTEXT_FRAMES = 20
-MISFIT_LEAD = -0.1
+SUPPORT_FRAMES = 50
+SUPPORT_LEAD = -0.15
+MAX_SUPPORT = 6.0
+STRANGER_FRAMES = 20
+STRANGER_LEAD = -0.1
 OWN_LEAD_RANGE = (-0.25, 0.05)
 """Bounded, so that mislabelled takes cannot make an entry accept anything, nor copies nothing."""
 USUAL_OWN_LEAD = -0.1
@@ -35,18 +39,25 @@ class Evidence(NamedTuple):
     """How sure the encoder was of the frames."""
     own_lead: float
     """The lead of the entry's own takes. Less is expected of speech that varies or is unusual."""
-    company: float
-    """How much speech is close by."""
+    scarcity: float
+    """One over the entry's number of takes."""
+    log_length: float
+    long_lead: float
+    """A lead means more when it is kept up through a long entry."""
+    haste: float
+    """How much shorter the word is than its takes were. Slowness is not held against it."""
+    support: float
+    """How much nearby speech fits the vocabulary. A digit among digits is likely to be one."""
     strangers: float
-    """How badly the vocabulary fits that speech. A fragment of a longer word has a lot."""
+    """How much adjoining speech fits it badly, as around a fragment of a longer word."""
 
 
 @dataclass(frozen=True, eq=False)
 class Judge:
     weights: Evidence
     bias: float
-    own_leads: Floats
-    """(entries,)"""
+    traits: Floats
+    """(entries, 3): each entry's `own_lead`, `scarcity` and `log_length`."""
 
     def confidences(self, stretches: Sequence[Stretch], heard: Heard) -> list[float]:
         """One for each stretch that is an entry. `stretches` are a path, from the first frame."""
@@ -57,38 +68,53 @@ class Judge:
         """Shape (entries in the path, fields of `Evidence`)."""
         units = np.concatenate([stretch.units for stretch in stretches])
         fit, speech = heard.general_fit[: len(units)], is_speech(heard.frames[: len(units)])
-        leads = heard.scores[np.arange(len(units)), units] - fit
-        misfits = (MISFIT_LEAD - leads).clip(0) * speech
+        # The background is a rival too, or a word that is squeezed into a pause would go free.
+        rival = np.maximum(fit, heard.scores[: len(units), BACKGROUND])
+        leads = heard.scores[np.arange(len(units)), units] - rival
+        support = np.maximum(leads - SUPPORT_LEAD, 0) * speech
+        strangers = np.maximum(STRANGER_LEAD - leads, 0) * speech
         rows = []
         for stretch in stretches:
             if stretch.entry == NO_ENTRY:
                 continue
             start, end, count = stretch.start, stretch.end, len(stretch.units)
-            around = slice(max(0, start - CONTEXT_FRAMES), end + CONTEXT_FRAMES)
+            own_lead, scarcity, log_length = self.traits[stretch.entry].tolist()
             states = stretch.units - stretch.units[0]
             durations, vectors = np.bincount(states), heard.vectors[start:end]
+            state_lead = leads[start:end] @ (1 / durations[states]) / np.count_nonzero(durations)
             evidence = Evidence(
                 frame_lead=leads[start:end].sum() / count,
-                state_lead=leads[start:end] @ (1 / durations[states]) / np.count_nonzero(durations),
+                state_lead=state_lead,
                 general_fit=fit[start:end].sum() / count,
                 clarity=np.sqrt(np.vecdot(vectors, vectors)).sum() / count,
-                own_lead=self.own_leads[stretch.entry],
-                company=(speech[around].sum() - speech[start:end].sum()) / CONTEXT_FRAMES,
-                strangers=misfits[around].sum() - misfits[start:end].sum(),
+                own_lead=own_lead,
+                scarcity=scarcity,
+                log_length=log_length,
+                long_lead=state_lead * log_length,
+                haste=max(0, log_length - math.log(count / FRAMES_PER_STATE)),
+                support=min(MAX_SUPPORT, _sum_around(support, stretch, SUPPORT_FRAMES)),
+                strangers=_sum_around(strangers, stretch, STRANGER_FRAMES),
             )
             rows.append(evidence)
         return np.array(rows, np.float32).reshape(-1, len(Evidence._fields))
 
 
-def own_leads(examples: Sequence[Example], models: WordModels, sums: Sequence[Floats]) -> Floats:
-    """For each entry, the median lead of a take under the model of its other takes."""
+def _sum_around(values: Floats, stretch: Stretch, reach: int) -> float:
+    before = values[max(0, stretch.start - reach) : stretch.start]
+    return float(before.sum() + values[stretch.end : stretch.end + reach].sum())
+
+
+def entry_traits(examples: Sequence[Example], models: WordModels, sums: Sequence[Floats]) -> Floats:
+    """`Judge.traits`. An own lead is the median lead of a take under a model of the others."""
     leads: list[list[float]] = [[] for _ in sums]
     for example in examples:
-        general_fit = models.general_fit(example.vectors)
+        general_fit = np.maximum(models.general_fit(example.vectors), example.vectors[:, -1])
         for occurrence in example.occurrences:
             length, frames = models.lengths[occurrence.entry], occurrence.frames
             others = directions(sums[occurrence.entry] - example.state_sums(occurrence, length))
             fit = np.vecdot(example.vectors[frames], others[occurrence.states(length)])
             leads[occurrence.entry].append((fit - general_fit[frames]).mean())
     medians = [np.median(each) if len(each) > 1 else USUAL_OWN_LEAD for each in leads]
-    return np.asarray(np.clip(medians, *OWN_LEAD_RANGE), np.float32)
+    scarcity = [1 / len(each) for each in leads]
+    traits = (np.clip(medians, *OWN_LEAD_RANGE), scarcity, np.log(models.lengths))
+    return np.stack(traits, axis=1).astype(np.float32)

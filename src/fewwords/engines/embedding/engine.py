@@ -13,7 +13,7 @@ import numpy as np
 from fewwords.audio import Audio
 from fewwords.engines.embedding import bundle
 from fewwords.engines.embedding.classifier import NAME, EmbeddingClassifier
-from fewwords.engines.embedding.confidence import Judge, own_leads
+from fewwords.engines.embedding.confidence import Judge, entry_traits
 from fewwords.engines.embedding.examples import prepare
 from fewwords.engines.embedding.fitting import fit
 from fewwords.engines.embedding.general_units import learn_units
@@ -45,7 +45,7 @@ class EmbeddingEngine:
             units = np.concatenate([units, learn_units(frames, self.tuning, seed)])
         models, sums = fit(examples, units, self.tuning, progress)
         _warn_of_single_takes([entry for entry in entries if counts[entry] == 1])
-        judge = Judge(*bundle.calibration(), own_leads(examples, models, sums))
+        judge = Judge(*bundle.calibration(), entry_traits(examples, models, sums))
         return EmbeddingClassifier(entries, encoder, models, judge)
 
 

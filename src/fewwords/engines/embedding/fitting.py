@@ -25,7 +25,7 @@ ROUNDS = 3
 FLAT_START_ROUNDS = 4
 STRAY_GAP_FRAMES = 12
 SMOOTHING = 0.05
-"""Each state borrows this much from the next, so that even one that is always skipped is defined."""
+"""Each state borrows this much from the next, so that one that is always skipped is defined."""
 RARITY_WEIGHT = 0.12
 """Scales the log prior. It can decide between phones, but is too slight to outweigh a word."""
 MAX_WHITENING = 0.8

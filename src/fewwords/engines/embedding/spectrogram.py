@@ -19,7 +19,7 @@ FAST_FACTORS = 2**10 * 3**5 * 5**4 * 7**3 * 11**2
 
 @dataclass(frozen=True)
 class FrontEnd:
-    """What an encoder expects. Lengths are in samples at `rate` unless their names say otherwise."""
+    """What an encoder expects. Lengths are in samples at `rate` unless named otherwise."""
 
     rate: int
     window: int

@@ -15,8 +15,16 @@ class Tuning:
     """Added to the background's score, so that a word does not spread over what it fits poorly."""
     filler_handicap: float = 0.2
     """Taken from the filler's score, because it may pick any general unit at any frame."""
-    skip_cost: float = 0.15
-    word_cost: float = 1.0
+    skip_cost: float = 0.1
+    word_cost: float = 0.4
     filler_cost: float = 1.0
-    extra_speech_frames: int = 10
+    pause_share: float = 0.7
+    """A state that points this far along the background axis is a pause."""
+    max_constraint_cost: float = 0.75
+    """An utterance is rejected if it would score this much better with no grammar or word count."""
+    mid_entry_margin: float = 1.0
+    """A pause is taken to be inside a phrase if that path is ahead of all others by this much."""
+    extra_speech_frames: int = 5
     """This much unexplained speech rejects an utterance under a grammar or word count."""
+    extra_speech_odds: float = 4.5
+    """It counts only where the log-odds of speech pass this, as a breath or a thump's do not."""

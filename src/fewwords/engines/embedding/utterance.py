@@ -7,7 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewwords.audio import Floats
-from fewwords.engines.embedding.acoustics import MIN_SPEECH_FRAMES, Heard, WordModels, is_speech
+from fewwords.engines.embedding.acoustics import (
+    FILLER,
+    MIN_SPEECH_FRAMES,
+    Heard,
+    WordModels,
+    is_speech,
+)
 from fewwords.engines.embedding.confidence import Judge
 from fewwords.engines.embedding.decoder import Decoder
 from fewwords.engines.embedding.graph import NO_ENTRY, SearchGraph, Stretch
@@ -22,6 +28,8 @@ class Task:
     models: WordModels
     judge: Judge
     graph: SearchGraph
+    free_graph: SearchGraph
+    """Any sequence of entries."""
     guess_graph: SearchGraph
     """One entry and no filler, to name the nearest entry when the filler took everything."""
     is_constrained: bool
@@ -57,9 +65,10 @@ class Utterance:
         self._speech_frames += np.count_nonzero(is_speech(frames))
         self._decoder.advance(block.scores)
 
-    def best_node(self) -> int:
-        """The node of the network that the speech so far has most likely reached."""
-        return int(self._decoder.node_scores.argmax())
+    def best_node(self) -> int | None:
+        """The node that the speech so far has most likely reached, or None inside an entry."""
+        nodes, margin = self._decoder.node_scores, self._task.models.tuning.mid_entry_margin
+        return None if self._decoder.scores.max() > nodes.max() + margin else int(nodes.argmax())
 
     def partial(self) -> Result:
         return Result(self._accepted(self._words(self._settled())), final=False)
@@ -81,11 +90,27 @@ class Utterance:
         task, said = self._task, Result(self._words(stretches))
         if not said.words or self._accepted(said.words) != said.words:
             return Result(reason=Reason.NO_MATCH, nearest=said.text or self._guess())
-        speech = is_speech(self.heard.frames)
-        unexplained = sum(speech[s.start : s.end].sum() for s in stretches if s.entry == NO_ENTRY)
-        if task.threshold and unexplained >= task.models.tuning.extra_speech_frames:
-            return Result(reason=Reason.EXTRA_SPEECH, nearest=said.text)
+        if task.threshold and (reason := self._objection(stretches, len(said.words))):
+            return Result(reason=reason, nearest=said.text)
         return said
+
+    def _objection(self, stretches: list[Stretch], word_count: int) -> Reason | None:
+        """Why to reject an utterance whose words are each good enough.
+
+        A constraint can split, merge or drop words to get its way. A free search shows when it has.
+        """
+        task, tuning = self._task, self._task.models.tuning
+        free = Decoder(task.free_graph.states)
+        free.advance(self.heard.scores)
+        cost = free.node_scores[0] - self._decoder.scores[task.graph.finals].max()
+        if cost > tuning.max_constraint_cost:
+            free_count = sum(s.entry != NO_ENTRY for s in task.free_graph.best_stretches(free))
+            return Reason.EXTRA_SPEECH if free_count > word_count else Reason.NO_MATCH
+        speech = is_speech(self.heard.frames, tuning.extra_speech_odds)
+        fillers = (speech[s.start : s.end].sum() for s in stretches if s.units[0] == FILLER)
+        return (
+            Reason.EXTRA_SPEECH if max(fillers, default=0) >= tuning.extra_speech_frames else None
+        )
 
     def _word_by_word(self, stretches: list[Stretch]) -> Result:
         words = self._words(stretches)

@@ -61,7 +61,7 @@ class FuzzyClassifier:
         sketch = self.sketcher([segment], self.features)
         number = self.entries.index(entry)
         belief = self.classify([segment])[0, number]
-        drawing.draw(figure, sketch, self.genome, number, f'"{entry}", believed {belief:.0%}')
+        drawing.draw(figure, sketch, self.genome, number, f'Believed {belief:.0%}: "{entry}"')
 
     def store(self) -> Stored:
         # A subclass would be loaded as its parent, and give other results.

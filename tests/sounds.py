@@ -1,0 +1,63 @@
+"""Test inputs, made in code or from the demo's synthetic speech."""
+
+import io
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import av
+import numpy as np
+
+from fewwords import audio
+
+DEMO = Path(str(files("fewwords") / "demo"))
+DIGITS = ("പൂജ്യം", "ഒന്ന്", "രണ്ട്", "മൂന്ന്", "നാല്", "അഞ്ച്", "ആറ്", "ഏഴ്", "എട്ട്", "ഒമ്പത്")
+RATE = 16_000
+
+
+@cache
+def digit(number, voice="m7"):
+    samples = audio.read(DEMO / f"synthetic/{number}_{voice}.opus").at_rate(RATE).samples
+    loud = np.flatnonzero(np.abs(samples) > 0.003)
+    return samples[loud[0] : loud[-1]]
+
+
+def pause(seconds):
+    return np.zeros(round(seconds * RATE), np.float32)
+
+
+def say(*parts, voice="m7"):
+    """Each int is that digit and a short gap, and each float is a pause of so many seconds."""
+    return np.concatenate(
+        [
+            pause(p) if isinstance(p, float) else np.append(digit(p, voice), pause(0.06))
+            for p in parts
+        ]
+    )
+
+
+def text(*numbers):
+    return " ".join(DIGITS[number] for number in numbers)
+
+
+def pcm(samples):
+    return (samples.clip(-1, 1) * 32767).astype("<i2").tobytes()
+
+
+def encode(samples, container="wav", codec="pcm_s16le", rate=RATE, **options):
+    """A file's bytes, from samples at RATE of shape (samples,) or (2, samples)."""
+    channels = np.atleast_2d(samples).astype(np.float32)
+    layout = "mono" if len(channels) == 1 else "stereo"
+    frame = av.AudioFrame.from_ndarray(channels, "fltp", layout)
+    frame.sample_rate = RATE
+    file = io.BytesIO()
+    with av.open(file, "w", container, options) as output:
+        stream = output.add_stream(codec, rate, layout=layout)
+        output.mux([*stream.encode(frame), *stream.encode(None)])
+    return file.getvalue()
+
+
+def write(path, samples):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(encode(samples))
+    return path

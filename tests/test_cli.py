@@ -1,0 +1,116 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from sounds import DEMO, DIGITS, RATE, digit, encode, pause, pcm, say, text, write
+
+import fewwords
+
+
+def json_lines(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_the_demo_recognises_voices_that_it_did_not_hear(cli):
+    output = cli("demo").stdout
+    assert all(word in output for word in (*DIGITS, "synthetic", "fewwords train"))
+    assert int(output.split("Score: ")[1].split()[0]) >= 29
+    assert sum(path.stat().st_size for path in DEMO.rglob("*")) < 500_000
+
+
+def test_train_info_and_recognize(cli, tmp_path):
+    for number, label in ((1, "007"), (2, "lights <b>on")):
+        for voice in ("m1", "f2", "m3"):
+            write(tmp_path / "takes" / label / f"{voice}.wav", digit(number, voice))
+    write(tmp_path / "other/a.wav", digit(6))
+    model = tmp_path / "m.fw"
+    done = cli("train", tmp_path / "takes", "-o", model, "--counter-examples", tmp_path / "other")
+    assert done.stdout == ""
+    assert "2 entries from 6 takes" in done.stderr
+    assert "007 (3 takes)" in cli("info", model).stdout
+    assert json_lines(cli("info", model, "--json"))[0]["entries"] == ["007", "lights <b>on"]
+    assert (
+        cli("recognize", model, write(tmp_path / "a.wav", say(2, 1))).stdout == "lights <b>on 007\n"
+    )
+
+
+def test_a_bad_file_does_not_stop_the_others(cli, demo_model_path, tmp_path):
+    paths = [
+        write(tmp_path / "b.wav", say(3)),
+        tmp_path / "no.wav",
+        write(tmp_path / "a.wav", pause(1)),
+    ]
+    good, bad, silent = json_lines(cli("recognize", demo_model_path, *paths, "--json", status=1))
+    assert (good["path"], good["text"]) == (str(paths[0]), text(3))
+    assert list(good["words"][0]) == ["word", "start", "end", "confidence"]
+    assert bad == {
+        "path": str(paths[1]),
+        "error": f"{paths[1]} cannot be read: No such file or directory.",
+    }
+    assert silent == {
+        "path": str(paths[2]),
+        "text": "",
+        "words": [],
+        "reason": "no-speech",
+        "nearest": None,
+    }
+
+
+def test_m4a_with_its_index_at_the_end_on_standard_input(cli, demo_model_path):
+    m4a = encode(say(8, 6), "ipod", "aac")
+    assert m4a.index(b"moov") > m4a.index(b"mdat")
+    assert cli("recognize", demo_model_path, "-", stdin=m4a).stdout == text(8, 6) + "\n"
+
+
+def test_listen_prints_a_line_for_each_utterance(cli, demo_model_path):
+    options = ("--stdin", "--rate", RATE, "--json", "--words", 2)
+    done = cli("listen", demo_model_path, *options, stdin=pcm(say(1, 1.0, 2, 1.0, 3, 4)))
+    assert [line["text"] for line in json_lines(done)] == [text(1, 2), text(3, 4)]
+
+
+@pytest.mark.parametrize(("kind", "suffix"), [("audacity", ".txt"), ("textgrid", ".TextGrid")])
+def test_aligned_labels_can_be_trained_on(cli, demo_model_path, tmp_path, kind, suffix):
+    path = write(tmp_path / "call.wav", say(0.5, 4, 0.5, 9))
+    labels = cli("align", demo_model_path, path, text(4, 9), "--format", kind).stdout
+    path.with_suffix(suffix).write_text(labels, encoding="utf-8")
+    first, second = fewwords.load_takes(tmp_path)
+    assert (first.text, second.text) == (text(4), text(9))
+    assert first.segment.span[0] == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("train {empty} -o {tmp}/m.fw", "holds no recordings"),
+        ("train {demo} -o {audio}", "exists and is not a model"),
+        ("train {demo} -o {tmp}/m.fw --engine best", 'no engine "best"'),
+        ("train {demo} -o {tmp}/m.fw --budget 5", 'no option "budget"'),
+        ("recognize {audio} {audio}", "not a fewwords model"),
+        ("recognize {model} {demo}", "cannot be decoded as audio"),
+        ("recognize {model} {empty}", "holds no recordings"),
+        ("recognize {model} {audio} --grammar {demo}", "not valid JSGF"),
+        ("listen {model} --stdin", "needs the audio's rate"),
+    ],
+)
+def test_bad_input_gets_one_line(cli, demo_model_path, tmp_path, command, cause):
+    (tmp_path / "empty").mkdir()
+    names = {"tmp": tmp_path, "empty": tmp_path / "empty", "demo": DEMO / "train.csv"}
+    names |= {"model": demo_model_path, "audio": write(tmp_path / "a.wav", say(1))}
+    done = cli(*(part.format(**names) for part in command.split()), status=1)
+    (line,) = done.stderr.splitlines()
+    assert line.startswith("error: ")
+    assert cause in line
+
+
+def test_recognition_loads_no_heavy_library_and_sends_no_telemetry(demo_model_path):
+    program = f"""
+import os, sys
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
+import fewwords.cli
+fewwords.load({str(demo_model_path)!r}).recognize({str(DEMO / "synthetic/1_m7.opus")!r})
+print(os.environ["ORT_DISABLE_TELEMETRY"], *sys.modules)
+"""
+    setting, *modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert setting == "1"
+    assert not {"torch", "sklearn", "scipy", "numba", "matplotlib", "onnx", "lark"} & set(modules)

@@ -1,0 +1,129 @@
+import itertools
+import re
+import unicodedata
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fewwords import Grammar, GrammarError
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+def sentences(jsgf, entries, longest=4):
+    network = Grammar(jsgf).network(tuple(entries))
+    found, frontier = set(), {(0, ())}
+    for _ in range(longest + 1):
+        found |= {" ".join(said) for node, said in frontier if node in network.finals}
+        frontier = {
+            (arc.target, (*said, entries[arc.entry]))
+            for node, said in frontier
+            for arc in network.arcs
+            if arc.source == node
+        }
+    return found
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        ("public <s> = a b | c;", {"a b", "c"}),
+        ("public <s> = a [b] (a | c);", {"a a", "a c", "a b a", "a b c"}),
+        ("public <s> = (a b)+;", {"a b", "a b a b"}),
+        ("public <s> = a b* c;", {"a c", "a b c", "a b b c"}),
+        ("public <s> = <t> <t>; <t> = a | b;", {"a a", "a b", "b a", "b b"}),
+        ("public <s> = a; public <t> = b; <u> = c;", {"a", "b"}),
+        ("public <s> = c | a b <s>;", {"c", "a b c"}),
+        ("public <s> = a <NULL> | b <VOID>;", {"a"}),
+        ("public <s> = /5/ a | /0/ b | /.5/ c;", {"a", "c"}),
+        ('public <s> = "a b" | “c”;', {"a b", "c"}),
+        ("\ufeff#JSGF V1.0 UTF-8 en;\r\ngrammar x.y;\r\n/* c */ public <s> = a; // b", {"a"}),
+    ],
+)
+def test_rules_allow_exactly_their_sentences(rules, expected):
+    assert sentences(rules, "abc") == expected
+
+
+def _combine(parts):
+    pairs = st.tuples(parts, parts)
+    return st.one_of(
+        pairs.map(lambda p: (f"({p[0][0]} {p[1][0]})", f"({p[0][1]}{p[1][1]})")),
+        pairs.map(lambda p: (f"({p[0][0]} | {p[1][0]})", f"({p[0][1]}|{p[1][1]})")),
+        parts.map(lambda p: (f"[{p[0]}]", f"({p[1]}?)")),
+        parts.map(lambda p: (f"({p[0]}*)", f"({p[1]}*)")),
+        parts.map(lambda p: (f"({p[0]}+ {{x}})", f"({p[1]}+)")),
+    )
+
+
+@given(st.recursive(st.sampled_from([("a", "a"), ("b", "b")]), _combine, max_leaves=6))
+def test_any_rule_agrees_with_its_regular_expression(pair):
+    rule, regex = pair
+    candidates = (said for n in range(5) for said in itertools.product("ab", repeat=n))
+    expected = {" ".join(said) for said in candidates if re.fullmatch(regex, "".join(said))}
+    assert sentences(f"public <s> = {rule};", "ab") == expected
+
+
+def test_phrases_are_matched_across_brackets_and_rules():
+    rules = "public <s> = turn (on | <o>) [now]; <o> = off;"
+    expected = {"turn on", "turn off", "turn on now", "turn off now"}
+    assert sentences(rules, ["turn on", "turn off", "turn up", "now"]) == expected
+
+
+def test_any_spelling_of_an_entry_will_do():
+    spelt_out = unicodedata.normalize("NFD", "ഒന്\u200dപത് | പോകൂ | ačiū")
+    assert sentences(f"public <അക്കം> = {spelt_out};", ["ഒൻപത്", "പോകൂ", "ačiū"]) == {
+        "ഒൻപത്",
+        "പോകൂ",
+        "ačiū",
+    }
+
+
+def test_tags_make_the_value():
+    grammar = Grammar('public <s> = [call {"tel "}] <d>+; <d> = (അഞ്ച് | five) { 5 } | zero {0};')
+    assert grammar.value("zero അഞ്ച് five") == "055"
+    assert grammar.value("call five") == "tel 5"
+    assert grammar.value("call") is None
+    assert Grammar("public <s> = a;").value("a") is None
+
+
+def test_the_phone_number_example_takes_exactly_ten_digits():
+    grammar = Grammar.load(EXAMPLES / "phone-number.jsgf")
+    assert grammar.network((*DIGITS, "double")).dead_ends
+    assert grammar.value("nine eight double five one two double zero double seven") == "9855120077"
+    assert grammar.value(" ".join(DIGITS)) == "0123456789"
+    assert grammar.value(" ".join(DIGITS[:9])) is None
+    assert grammar.value(" ".join(DIGITS[:9]) + " double one") is None
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        ("public <s> = one | fiev;", 'no entry "fiev". The nearest is "five"'),
+        ("public <s> = one | turn;", 'no entry "turn". The nearest is "turn on"'),
+        ("public <s> = one\npublic <t> = five;", "line 2"),
+        ("public <s> = (one;", "line 1, column 18"),
+        ("<s> = one;", "no rule is public"),
+        ("", "no rule is public"),
+        ("public <s> = <t>;", "<t> is not defined"),
+        ("public <s> = one; <s> = five;", "<s> is defined twice"),
+        ("public <s> = <s> one | five;", "only at its very end"),
+        ("public <s> = <VOID>;", "allows no words"),
+        ("import <a.b>; public <s> = one;", "imports are not supported"),
+        ("public <s> = " + "(" * 2000 + "one" + ")" * 2000 + ";", "nested too deeply"),
+        (" " * 1_000_001, "longer than 1,000,000 characters"),
+        (
+            "public <0> = <1> <1>;"
+            + "".join(f"<{n}> = <{n + 1}> <{n + 1}>;" for n in range(1, 40))
+            + "<40> = one;",
+            "expands to more than",
+        ),
+        ("public <s> = <d>* one" + " <d>" * 30 + "; <d> = one | five;", "overlapping"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_faults_are_named(rules, message):
+    with pytest.raises(GrammarError, match=f"^menu: .*{re.escape(message)}"):
+        Grammar(rules, name="menu").network(("one", "five", "turn on"))
