@@ -22,6 +22,7 @@ PRODUCT = "fewwords"
 PEERS: tuple[Engine, ...] = (MfccHmm(), LocalWake(), LocalWake(tuned=True))
 SYSTEMS = (*(peer.name for peer in PEERS), PRODUCT)
 CONDITIONS = ("1 speaker", "5 speakers", "Noisy call")
+RESAMPLES = 2_000
 POOLS = (("Gujarati", "Lithuanian"), ("FSDD", "Speech Commands"))
 
 Counts = NDArray[np.int64]
@@ -88,12 +89,11 @@ def _rates(counts: Counts) -> NDArray[np.float64]:
 def _compare(pool: list[Counts]) -> list[str]:
     """The best peer is chosen for each corpus. The interval resamples test speakers."""
     rng = np.random.default_rng(0)
-    chosen = [counts[[_rates(counts)[:-1].argmin(), -2, -1]] for counts in pool]
-    peer, ours, tests = sum(counts.sum(axis=1) for counts in chosen)
-    resampled = sum(
-        counts[:, rng.integers(counts.shape[1], size=(2_000, counts.shape[1]))].sum(axis=2)
-        for counts in chosen
-    )
+    chosen = [counts[[int(_rates(counts)[:-1].argmin()), -2, -1]] for counts in pool]
+    peer, ours, tests = np.hstack(chosen).sum(axis=1)
+    resampled = np.hstack(
+        [rng.choice(counts, (counts.shape[1], RESAMPLES), axis=1) for counts in chosen]
+    ).sum(axis=1)
     low, high = np.percentile(resampled[1] / resampled[0].clip(1), [2.5, 97.5])
     ratio = f"{ours / peer:.2f} ({low:.2f} to {high:.2f})"
     return [percent(peer / tests), percent(ours / tests), ratio]

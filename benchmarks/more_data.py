@@ -42,7 +42,7 @@ def _error(samples: list[Sample], heard: list[Sample], speakers: int, draws: int
         train, test = corpora.draw_speakers(samples, speakers, seed)
         model = fewwords.train([samples[index].as_take() for index in train])
         wrong += list(mistakes(model, [heard[index] for index in test]))
-    return percent(float(np.mean(wrong)))
+    return percent(np.mean(wrong))
 
 
 def _own_mistakes(samples: Sequence[Sample]) -> Iterator[bool]:

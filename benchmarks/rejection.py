@@ -75,12 +75,12 @@ def _accept_rates(samples: list[Sample], draws: int) -> Iterator[str]:
                     (test.label in peer.entries, is_named, -min(distances))
                 )
     for number, rows in enumerate(trials.values()):
-        is_taught, is_named, scores = map(np.array, zip(*rows, strict=True))
+        taught, named, scores = map(np.array, zip(*rows, strict=True))
         # A peer gets the threshold, chosen in hindsight, with the fewest misses plus false accepts.
         thresholds = np.quantile(scores, np.linspace(0, 1, 400)) if number > 1 else np.ones(1)
         is_accepted = scores >= thresholds[:, None]
-        right = (is_accepted & is_named)[:, is_taught].mean(axis=1)
-        false = is_accepted[:, ~is_taught].mean(axis=1)
+        right = (is_accepted & named)[:, taught].mean(axis=1)
+        false = is_accepted[:, ~taught].mean(axis=1)
         best = (right - false).argmax()
         yield f"{percent(right[best])} / {percent(false[best])}"
 

@@ -1,6 +1,7 @@
 """Results as Markdown, ready for docs/benchmarks.md."""
 
 from collections.abc import Iterable, Sequence
+from typing import SupportsFloat
 
 
 def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -9,5 +10,5 @@ def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) ->
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
 
 
-def percent(share: float) -> str:
-    return f"{100 * share:.1f}"
+def percent(share: SupportsFloat) -> str:
+    return f"{100 * float(share):.1f}"

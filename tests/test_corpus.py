@@ -113,6 +113,7 @@ CLEAN = "path,label,speaker,start,end\nin/a.wav,007,NA,0.25,0.5\nin/b.wav,=1+1,,
         CLEAN.replace(",", " , ").replace("path", "Path").replace("label", "LABEL").encode(),
         ("My takes,,,,\n\n" + CLEAN.replace("\n", "\n,,,,\n\n")).encode(),
         CLEAN.replace("/", "\\").encode(),
+        CLEAN.replace("0.25", "０．２５").replace("007", "007\0").encode(),
     ],
 )
 def test_manifests_as_people_save_them(tmp_path, data):
@@ -121,6 +122,12 @@ def test_manifests_as_people_save_them(tmp_path, data):
         (("007",), "NA", (0.25, 0.5)),
         (("=1+1",), None, None),
     ]
+
+
+def test_case_joins_speakers_but_not_entries(tmp_path):
+    with pytest.warns(FewwordsWarning, match='"Yes" and "yes" are two entries'):
+        takes = load_takes(make(tmp_path, "Yes/Asha/1.wav", "yes/asha/2.wav"))
+    assert summary(takes) == [(("Yes",), "Asha", None), (("yes",), "Asha", None)]
 
 
 def test_text_is_a_sequence_of_entries(tmp_path):

@@ -14,6 +14,7 @@ import numba
 import numpy as np
 import soxr
 from lwake.features import extract_embedding_features
+from numpy.typing import NDArray
 from scipy.special import softmax
 
 from fewwords.audio import Audio, Floats
@@ -50,7 +51,8 @@ class Templates:
         self._neighbours = 3 if tuned else 1
         embedded = [embed(take.segment.audio) for take in takes]
         frames = np.concatenate(embedded)
-        self._mean, self._scale = (frames.mean(0), frames.std(0)) if tuned else (0, 1)
+        self._mean: Floats | float = frames.mean(0) if tuned else 0
+        self._scale: Floats | float = frames.std(0) if tuned else 1
         self._frames = self._directions(frames)
         self._bounds = np.cumsum([0, *map(len, embedded)])
 
@@ -94,8 +96,8 @@ def _cut_to_word(samples: Floats) -> Floats:
     return samples[max(0, word[0] - MARGIN_HOPS) * HOP : (word[-1] + 1 + MARGIN_HOPS) * HOP]
 
 
-@numba.njit(cache=True)
-def _warp(costs: Floats, bounds: Floats) -> Floats:
+@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+def _warp(costs: Floats, bounds: NDArray[np.intp]) -> Floats:
     """DTW against each take, whose columns of `costs` lie between two `bounds`."""
     distances = np.empty(len(bounds) - 1, np.float32)
     for take in range(len(distances)):

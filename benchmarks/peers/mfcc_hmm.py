@@ -162,7 +162,7 @@ class HmmClassifier:
         return np.asarray(softmax(scores + self._log_priors, axis=1), np.float32)
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True)  # type: ignore[untyped-decorator]
 def _forward(emissions: Doubles, stay: Doubles, advance: Doubles) -> Doubles:
     """Each entry's log likelihood, over the paths from its first state to its last."""
     alpha = emissions[0].copy()
@@ -172,7 +172,7 @@ def _forward(emissions: Doubles, stay: Doubles, advance: Doubles) -> Doubles:
         alpha += stay
         alpha[:, 1:] = np.logaddexp(alpha[:, 1:], advanced)
         alpha += emission
-    return alpha[:, -1].copy()
+    return np.ascontiguousarray(alpha[:, -1])
 
 
 def _find_word(decibels: Doubles) -> tuple[int, int]:

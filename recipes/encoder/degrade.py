@@ -47,7 +47,7 @@ def channel_response(rng: np.random.Generator, *, telephone: bool) -> torch.Tens
     low = rng.uniform(150, 400) if rng.random() < 0.3 else 30
     high = rng.uniform(3_300, 3_900) if telephone else min(rng.uniform(5_000, 15_000), 8_000)
     passband = (1 - 1 / (1 + (BIN_HERTZ / low) ** 6)) * torch.sigmoid((high - BIN_HERTZ) / 40)
-    return torch.pow(10, decibels / 10) * passband
+    return torch.mul(10 ** (decibels / 10), passband)
 
 
 class Noises:

@@ -26,7 +26,7 @@ def power_spectrogram(samples: torch.Tensor) -> torch.Tensor:
     """Map (rows, samples) to (rows, hops, bins), as the product's `Spectrogram` does."""
     slopes = functional.pad(samples.diff(), (WINDOW - HOP + 1, 0))
     spectrum = torch.fft.rfft(slopes.unfold(1, WINDOW, HOP) * torch.hann_window(WINDOW))
-    return spectrum.real.square() + spectrum.imag.square()
+    return torch.add(spectrum.real.square(), spectrum.imag.square())
 
 
 def filterbank(warp: float = 1.0) -> torch.Tensor:
@@ -49,7 +49,7 @@ def filterbank(warp: float = 1.0) -> torch.Tensor:
 
 def step_features(bands: torch.Tensor) -> torch.Tensor:
     """Map filterbank outputs (rows, hops, BANDS + 1) to (rows, steps, STEP_FEATURES)."""
-    bands = bands.unflatten(1, (-1, HOPS_PER_STEP))
+    bands = torch.unflatten(bands, 1, (-1, HOPS_PER_STEP))
     loudest = functional.pad(bands[..., -1].amax(2), (LEVEL_STEPS, 0))
     levels = functional.max_pool1d(loudest, LEVEL_STEPS, stride=1)[..., None] + SILENCE
     previous, level = levels[:, :-1], levels[:, 1:]

@@ -56,7 +56,7 @@ def learn_projection(
         for index in rng.permutation(len(clips))[: TAKES_PER_WORD if word else GENERAL_CLIPS]
     ]
     spoken: dict[Clip, torch.Tensor] = {
-        clip: frames[store.is_speech[clip.span]]
+        clip: frames[torch.from_numpy(store.is_speech[clip.span])]
         for window in pack(chosen, rng)
         for clip, frames in teacher.label(store, window)
     }

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 from torch.nn import functional
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.optim.swa_utils import AveragedModel
 
 from recipes.encoder.batches import Batch, Batches
 from recipes.encoder.student import DELAY_FRAMES, DIMENSIONS, Student
@@ -21,6 +21,8 @@ CONTRAST_FROM = 0.74
 """The share of the run after which the contrastive loss joins in."""
 CONTRAST_WEIGHT = 0.3
 CONTRAST_SHARPNESS = 15
+AVERAGING = 0.02
+"""The exported weights are a running mean, updated by this share every fifth step."""
 CHECKPOINT_STEPS = 250
 
 
@@ -28,9 +30,9 @@ def train(work: Path, steps: int, seed: int, device: str) -> None:
     """Train up to step `steps`, from the checkpoint in `work` if there is one."""
     torch.manual_seed(seed)
     student = Student().to(device)
-    average = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(0.98))
+    average = AveragedModel(student, avg_fn=lambda mean, new, _: mean.lerp(new, AVERAGING))
     optimisers = _optimisers(student)
-    parts = (student, average, *optimisers)
+    parts: tuple[torch.nn.Module | torch.optim.Optimizer, ...] = (student, average, *optimisers)
     checkpoint, done = work / "checkpoint.pt", 0
     if checkpoint.exists():
         done, states = torch.load(checkpoint, map_location=device)
@@ -79,7 +81,7 @@ def regression_loss(output: torch.Tensor, batch: Batch) -> torch.Tensor:
     errors = (output[..., :-1] - targets).square().mean(2)
     weights = 0.3 + 0.7 * is_speech
     speech_error = functional.binary_cross_entropy_with_logits(output[..., -1], is_speech)
-    return (errors * weights).sum() / weights.sum() + SPEECH_LOSS_WEIGHT * speech_error
+    return torch.sum(errors * weights) / torch.sum(weights) + SPEECH_LOSS_WEIGHT * speech_error
 
 
 def contrastive_loss(output: torch.Tensor, batch: Batch, phase: int) -> torch.Tensor:
@@ -96,7 +98,8 @@ def contrastive_loss(output: torch.Tensor, batch: Batch, phase: int) -> torch.Te
 
 def _optimisers(student: Student) -> tuple[torch.optim.Optimizer, torch.optim.Optimizer]:
     """Muon for the blocks' matrices, and AdamW for the rest."""
-    matrices, others = [], []
+    matrices: list[torch.Tensor] = []
+    others: list[torch.Tensor] = []
     for name, parameter in student.named_parameters():
         is_matrix = name.endswith(("expand.weight", "contract.weight"))
         (matrices if is_matrix else others).append(parameter)

@@ -1,9 +1,12 @@
 """Learn a small spoken vocabulary, in any language, from a few recordings.
 
-model = fewwords.train("recordings/")
-model.save("digits.fw")
-print(fewwords.load("digits.fw").recognize("call.wav").text)
+>>> model = fewwords.train("recordings/")
+>>> model.save("digits.fw")
+>>> print(fewwords.load("digits.fw").recognize("call.wav").text)
 """
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from fewwords.audio import Audio
 from fewwords.corpus import load_takes
@@ -16,7 +19,6 @@ from fewwords.errors import (
     ModelError,
     OptionError,
 )
-from fewwords.evaluation import Evaluation, Folds, PaperSplit, evaluate
 from fewwords.grammar import Grammar
 from fewwords.model import Model, load
 from fewwords.options import Timers
@@ -24,6 +26,17 @@ from fewwords.results import Reason, Result, Word
 from fewwords.stream import Stream
 from fewwords.takes import Segment, Take
 from fewwords.training import train
+
+if TYPE_CHECKING:
+    from fewwords.evaluation import Evaluation, Folds, PaperSplit, evaluate
+else:
+
+    def __getattr__(name: str) -> object:
+        """Evaluation is imported on first use, so that recognition starts sooner."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module("fewwords.evaluation"), name)
+
 
 __all__ = [
     "Audio",

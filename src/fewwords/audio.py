@@ -147,14 +147,15 @@ def _file_blocks(source: str | os.PathLike[str] | bytes, name: str) -> Iterator[
 
 def _decode(file: BinaryIO, name: str) -> Iterator[tuple[Floats, int]]:
     # With no protocol allowed, a playlist cannot make FFmpeg open other files or addresses.
-    options = {"protocol_whitelist": "none"}
+    # Probing a WAV file's packets for a hidden codec would take longer than recognising it.
+    options = {"protocol_whitelist": "none", "max_probe_packets": "1"}
     with av.open(file, "r", options=options, metadata_errors="ignore") as container:
         if not container.streams.audio:
             raise AudioError(f"{name} has no audio stream.")
         stream = container.streams.audio[0]
         if stream.codec_context is None:
             raise AudioError(f"{name} uses a codec that FFmpeg lacks. Convert it to WAV or FLAC.")
-        pending: list[Floats] = []
+        pending: list[NDArray[Any]] = []
         count = rate = 0
         converter = av.AudioResampler("fltp")
         for frame in container.decode(stream):

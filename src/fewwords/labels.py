@@ -9,8 +9,10 @@ from collections.abc import Sequence
 # Unicode normal form joins the two.
 _CHILLUS = dict(zip("ണനരലളകമയഴ", "ൺൻർൽൾൿൔൕൖ", strict=True))
 _SPELT_OUT_CHILLU = re.compile(f"([{''.join(_CHILLUS)}])\u0d4d\u200d")
-# Byte-order and direction marks and zero-width spaces, which come along with pasted text.
-_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+# Control characters, direction marks and zero-width spaces, which come along with pasted text.
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f\ufeff\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]"
+)
 
 
 def normalise(label: str) -> str:

@@ -4,38 +4,43 @@ from __future__ import annotations
 
 import sys
 import warnings
+from importlib import import_module
 
-import typer
+import click
 
-from fewwords.cli import align, demo, evaluate, info, listen, plot, recognize, terminal, train
+from fewwords.cli import terminal
 from fewwords.errors import FewwordsError, FewwordsWarning
 
-app = typer.Typer(
-    help="""Learn a small spoken vocabulary from a few recordings, and recognise it offline.
+COMMANDS = ("demo", "train", "recognize", "listen", "align", "evaluate", "info", "plot")
+
+
+class _LazyGroup(click.Group):
+    """Imports only the command that is run, because start-up is most of a short run's time."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(
+    cls=_LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="fewwords")
+def commands() -> None:
+    """Learn a small spoken vocabulary from a few recordings, and recognise it offline.
 
     \b
     Examples:
       fewwords demo
       fewwords train recordings/ -o digits.fw
       fewwords recognize digits.fw call.wav
-    """,
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (
-    demo.demo,
-    train.train,
-    recognize.recognize,
-    listen.listen,
-    align.align,
-    evaluate.evaluate,
-    info.info,
-    plot.plot,
-):
-    app.command()(command)
+    """
 
 
 def main() -> None:
@@ -43,7 +48,7 @@ def main() -> None:
     warnings.simplefilter("always", FewwordsWarning)
     warnings.showwarning = terminal.show_warning
     try:
-        app(prog_name="fewwords")
+        commands(prog_name="fewwords")
     except FewwordsError as error:
         terminal.show_error(error)
         sys.exit(1)

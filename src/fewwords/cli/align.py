@@ -1,30 +1,30 @@
 """`fewwords align`."""
 
-from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
 
-from typer import Argument, Option
+import click
 
 import fewwords
 from fewwords import timelines
 from fewwords.audio import read
-from fewwords.cli import terminal
-from fewwords.cli.arguments import Channel, ModelPath
+from fewwords.cli import arguments, terminal
 from fewwords.cli.inputs import source_of
 
 
-class Format(StrEnum):
-    AUDACITY = "audacity"
-    TEXTGRID = "textgrid"
-    JSON = "json"
-
-
+@click.command()
+@arguments.model
+@click.argument("audio")
+@click.argument("text", nargs=-1, required=True)
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["audacity", "textgrid", "json"], case_sensitive=False),
+    default="audacity",
+    show_default=True,
+)
+@arguments.channel
 def align(
-    model_path: ModelPath,
-    audio: Annotated[str, Argument(metavar="AUDIO", help="A file, or - for standard input.")],
-    text: Annotated[list[str], Argument(metavar="TEXT...", help="The entries that it holds.")],
-    output_format: Annotated[Format, Option("--format", case_sensitive=False)] = Format.AUDACITY,
-    channel: Channel = None,
+    model_path: Path, audio: str, text: tuple[str, ...], output_format: str, channel: int | None
 ) -> None:
     """Find when each entry of a known transcript is said.
 
@@ -36,9 +36,9 @@ def align(
     model = fewwords.load(model_path)
     recording = read(source_of(audio), channel=channel)
     result = model.align(recording, " ".join(text))
-    if output_format is Format.JSON:
+    if output_format == "json":
         terminal.show_json({"path": audio, **result.to_dict()})
-    elif output_format is Format.TEXTGRID:
+    elif output_format == "textgrid":
         print(timelines.to_textgrid(result.words, recording.seconds), end="")
     else:
         print(timelines.to_audacity(result.words), end="")

@@ -1,37 +1,57 @@
-"""The arguments and options that several commands share."""
+"""The arguments and options that several commands share. Each is named as in the Python API."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Any, TypeAlias
 
-from typer import Argument, Option
+import click
 
-ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file made by train.")]
-DataPath = Annotated[
-    Path,
-    Argument(metavar="DATA", help="A subfolder for each entry, a manifest, or labelled audio."),
-]
-Pattern = Annotated[
-    str | None,
-    Option(help="Take labels and speakers from file names, as in '{label}_{speaker}_*'."),
-]
-Channel = Annotated[
-    int | None,
-    Option(min=1, metavar="N", help="Use only this channel, counted from 1. [default: mix all]"),
-]
-Seed = Annotated[int, Option(metavar="N", help="The same data and seed give the same result.")]
-Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
-Words = Annotated[
-    str | None, Option(metavar="N|MIN-MAX", help="Accept only this many entries, or nothing.")
-]
-GrammarPath = Annotated[
-    Path | None, Option("--grammar", metavar="FILE", help="Accept only what this JSGF file allows.")
-]
-NoReject = Annotated[bool, Option("--no-reject", help="Give the best match, however poor.")]
-Threshold = Annotated[
-    float | None,
-    Option(
+Command: TypeAlias = Callable[..., Any]
+Decorator: TypeAlias = Callable[[Command], Command]
+
+PATH = click.Path(readable=False, path_type=Path)
+"""Unchecked, because the API's own errors say more."""
+
+
+def combine(*decorators: Decorator) -> Decorator:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+model: Decorator = click.argument("model_path", metavar="MODEL", type=PATH)
+as_json: Decorator = click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON, one object a line."
+)
+channel: Decorator = click.option(
+    "--channel",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Use only this channel, counted from 1. [default: mix all]",
+)
+training_data = combine(
+    click.argument("data", type=PATH),
+    click.option(
+        "--pattern", help="Take labels and speakers from file names: '{label}_{speaker}_*'."
+    ),
+    channel,
+    click.option("--fold-phones", is_flag=True, help="Fold TIMIT's 61 phones to the usual 39."),
+    click.option("--seed", default=0, metavar="N", help="The same seed gives the same result."),
+)
+recognition = combine(
+    click.option("--words", metavar="N|MIN-MAX", help="Accept only this many entries, or nothing."),
+    click.option("--grammar", type=PATH, metavar="FILE", help="Accept only what this JSGF allows."),
+    click.option(
+        "--reject/--no-reject", default=True, help="Refuse poor matches, or give the best."
+    ),
+    click.option(
+        "--threshold",
+        type=float,
         metavar="0..1",
         help="The lowest confidence to accept. Higher gives fewer false accepts and more misses. "
         "[default: 0.5]",
     ),
-]
+)

@@ -2,12 +2,15 @@
 
 from importlib.resources import as_file, files
 
+import click
+
 import fewwords
 from fewwords.cli import terminal
 
 
+@click.command()
 def demo() -> None:
-    """Learn the Malayalam digits from bundled synthetic speech, and recognise other voices."""
+    """Try it on bundled synthetic Malayalam digits."""
     with as_file(files("fewwords") / "demo") as folder, terminal.progress_display() as progress:
         lessons = fewwords.load_takes(folder / "train.csv")
         tests = fewwords.load_takes(folder / "test.csv")

@@ -1,71 +1,59 @@
 """`fewwords evaluate`."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Option
+import click
 
 import fewwords
 from fewwords import engines
-from fewwords.cli import outputs, terminal
-from fewwords.cli.arguments import (
-    Channel,
-    DataPath,
-    GrammarPath,
-    NoReject,
-    Pattern,
-    Seed,
-    Threshold,
-    Words,
-)
-from fewwords.cli.engine_options import FoldPhones, with_engine_options
+from fewwords.cli import arguments, outputs, terminal
+from fewwords.cli.engine_options import engine_options
 from fewwords.errors import OptionError
 from fewwords.evaluation import Evaluation, Folds, PaperSplit, tables
 
 MAX_ROWS = 12
 
 
-class Split(StrEnum):
-    FOLDS = "folds"
-    PAPER = "paper"
-
-
-@with_engine_options
+@click.command()
+@click.option(
+    "--model", type=arguments.PATH, metavar="MODEL", help="Score this model, and train nothing."
+)
+@click.option(
+    "--engine",
+    multiple=True,
+    metavar="|".join(engines.NAMES),
+    help="Cross-validate this. Repeat it to compare.",
+)
+@arguments.as_json
+@click.option(
+    "--report",
+    type=arguments.PATH,
+    metavar="FILE.html",
+    help="Also write a page on which wrong takes can be played.",
+)
+@click.option(
+    "--split",
+    type=click.Choice(["folds", "paper"]),
+    help="Speaker-disjoint folds, or random 70/15/15 splits. [default: folds]",
+)
+@click.option("--folds", type=int, metavar="N", help="How many folds. [default: 5]")
+@click.option("--repeats", type=int, metavar="N", help="How many 70/15/15 splits. [default: 5]")
+@click.option(
+    "--impostors", is_flag=True, help="Measure false accepts by teaching half of the entries."
+)
+@arguments.training_data
+@arguments.recognition
+@engine_options
 def evaluate(
-    data: DataPath,
-    model: Annotated[
-        Path | None, Option("--model", metavar="MODEL", help="Score this model, and train nothing.")
-    ] = None,
-    engine: Annotated[
-        list[str] | None,
-        Option(metavar="|".join(engines.NAMES), help="Cross-validate this. Repeat it to compare."),
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
-    report: Annotated[
-        Path | None,
-        Option(metavar="FILE.html", help="Also write a page on which wrong takes can be played."),
-    ] = None,
-    split: Annotated[
-        Split | None,
-        Option(help="Speaker-disjoint folds, or random 70/15/15 splits. [default: folds]"),
-    ] = None,
-    folds: Annotated[int | None, Option(metavar="N", help="How many folds. [default: 5]")] = None,
-    repeats: Annotated[
-        int | None, Option(metavar="N", help="How many 70/15/15 splits. [default: 5]")
-    ] = None,
-    impostors: Annotated[
-        bool, Option("--impostors", help="Measure false accepts by teaching half of the entries.")
-    ] = False,
-    seed: Seed = 0,
-    pattern: Pattern = None,
-    channel: Channel = None,
-    fold_phones: FoldPhones = False,
-    words: Words = None,
-    grammar_path: GrammarPath = None,
-    no_reject: NoReject = False,
-    threshold: Threshold = None,
+    data: Path,
+    engine: tuple[str, ...],
+    as_json: bool,
+    report: Path | None,
+    split: str | None,
+    folds: int | None,
+    repeats: int | None,
     **options: Any,
 ) -> None:
     """Measure a model, or cross-validate engines.
@@ -79,22 +67,12 @@ def evaluate(
       fewwords evaluate calls.csv --model digits.fw --words 4 --json
     """
     if report:
-        outputs.check_output(report, [".html", ".htm"], data, model, grammar_path)
+        outputs.check_output(report, [".html", ".htm"], data, options["model"], options["grammar"])
     with terminal.progress_display() as progress:
         evaluation = fewwords.evaluate(
             data,
-            model=model,
             engine=engine or None,
             split=_choose_split(split, folds, repeats),
-            impostors=impostors,
-            seed=seed,
-            pattern=pattern,
-            channel=channel,
-            fold_phones=fold_phones,
-            words=words,
-            grammar=grammar_path,
-            reject=not no_reject,
-            threshold=threshold,
             progress=progress,
             **options,
         )
@@ -108,9 +86,9 @@ def evaluate(
 
 
 def _choose_split(
-    split: Split | None, folds: int | None, repeats: int | None
+    split: str | None, folds: int | None, repeats: int | None
 ) -> Folds | PaperSplit | None:
-    if split is Split.PAPER:
+    if split == "paper":
         if folds is not None:
             raise OptionError("--split paper has no folds. Give --repeats.")
         return PaperSplit() if repeats is None else PaperSplit(repeats)

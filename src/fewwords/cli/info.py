@@ -1,11 +1,17 @@
 """`fewwords info`."""
 
+from pathlib import Path
+
+import click
+
 import fewwords
-from fewwords.cli import terminal
-from fewwords.cli.arguments import Json, ModelPath
+from fewwords.cli import arguments, terminal
 
 
-def info(model_path: ModelPath, as_json: Json = False) -> None:
+@click.command()
+@arguments.model
+@arguments.as_json
+def info(model_path: Path, as_json: bool) -> None:
     """Show what a model has learnt.
 
     \b

@@ -2,18 +2,19 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from fewwords.corpus.folder import find_audio
 from fewwords.errors import AudioError
 
 
-def expand_folders(arguments: list[str]) -> list[str]:
+def expand_folders(arguments: Iterable[str]) -> list[str]:
     """Replace each folder with its recordings. An empty one stays, to be reported as unreadable."""
-    paths = []
+    paths: list[str] = []
     for argument in arguments:
         found = find_audio(Path(argument)) if os.path.isdir(argument) else []
-        paths += map(str, found or [argument])
+        paths += [str(path) for path in found] or [argument]
     return paths
 
 

@@ -4,54 +4,52 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Annotated
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
 
-from typer import Option
+import click
 
 import fewwords
-from fewwords.cli import terminal
-from fewwords.cli.arguments import GrammarPath, Json, ModelPath, NoReject, Threshold, Words
+from fewwords.cli import arguments, terminal
 from fewwords.errors import OptionError
 from fewwords.microphone import Microphone
 from fewwords.options import Timers
 from fewwords.results import Result
 
-_SECONDS = "SECONDS"
+
+def _timer(name: str, default: float | None, text: str) -> arguments.Decorator:
+    return click.option(
+        f"--{name}", type=float, default=default, show_default=True, metavar="SECONDS", help=text
+    )
 
 
+@click.command()
+@arguments.model
+@click.option(
+    "--stdin", is_flag=True, help="Read mono 16-bit little-endian PCM from standard input."
+)
+@click.option("--rate", type=int, metavar="HZ", help="The rate of the input.")
+@click.option("--device", help="The microphone's number, or part of its name.")
+@arguments.as_json
+@click.option("--partial", is_flag=True, help="Also print the words so far, as they change.")
+@arguments.recognition
+@_timer("no-input", Timers.no_input, "Report each wait this long with no speech.")
+@_timer(
+    "end-of-speech",
+    Timers.end_of_speech,
+    "The pause that ends an utterance. [default: 0.5, or 0.16 if nothing may follow]",
+)
+@_timer("incomplete", Timers.incomplete, "The pause allowed while the grammar needs more.")
+@_timer("max-length", Timers.max_length, "The longest utterance.")
 def listen(
-    model_path: ModelPath,
-    stdin: Annotated[
-        bool, Option("--stdin", help="Read mono 16-bit little-endian PCM, not the microphone.")
-    ] = False,
-    rate: Annotated[int | None, Option(metavar="HZ", help="The rate of the input.")] = None,
-    device: Annotated[
-        str | None, Option(help="The microphone's number, or part of its name.")
-    ] = None,
-    as_json: Json = False,
-    partial: Annotated[
-        bool, Option("--partial", help="Also print the words so far, as they change.")
-    ] = False,
-    words: Words = None,
-    grammar_path: GrammarPath = None,
-    no_reject: NoReject = False,
-    threshold: Threshold = None,
-    no_input: Annotated[
-        float | None, Option(metavar=_SECONDS, help="Report each wait this long with no speech.")
-    ] = Timers.no_input,
-    end_of_speech: Annotated[
-        float | None,
-        Option(
-            metavar=_SECONDS,
-            help="The pause that ends an utterance. [default: 0.5, or 0.16 if nothing may follow]",
-        ),
-    ] = Timers.end_of_speech,
-    incomplete: Annotated[
-        float, Option(metavar=_SECONDS, help="The pause allowed while the grammar needs more.")
-    ] = Timers.incomplete,
-    max_length: Annotated[
-        float, Option(metavar=_SECONDS, help="The longest utterance.")
-    ] = Timers.max_length,
+    model_path: Path,
+    stdin: bool,
+    rate: int | None,
+    device: str | None,
+    as_json: bool,
+    partial: bool,
+    **options: Any,
 ) -> None:
     """Recognise live audio, and print a line for each utterance.
 
@@ -64,18 +62,9 @@ def listen(
     if stdin and (rate is None or device is not None):
         raise OptionError("--stdin needs the audio's rate, as in --rate 16000, and no --device.")
     model = fewwords.load(model_path)
-    timers = Timers(
-        no_input=no_input, end_of_speech=end_of_speech, incomplete=incomplete, max_length=max_length
-    )
+    timers = Timers(**{timer.name: options.pop(timer.name) for timer in fields(Timers)})
     microphone = None if stdin else Microphone(device, rate)
-    stream = model.stream(
-        microphone.rate if microphone else rate or 0,
-        words=words,
-        grammar=grammar_path,
-        reject=not no_reject,
-        threshold=threshold,
-        timers=timers,
-    )
+    stream = model.stream(microphone.rate if microphone else rate or 0, timers=timers, **options)
     if microphone:
         print(f"Listening to {microphone.name}. Press Ctrl-C to stop.", file=sys.stderr)
     shown = ""

@@ -4,14 +4,12 @@ import io
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 import fewwords
 from fewwords.audio import read
-from fewwords.cli import outputs
-from fewwords.cli.arguments import Channel
+from fewwords.cli import arguments, outputs
 from fewwords.cli.inputs import source_of
 from fewwords.engines.protocol import Drawable
 from fewwords.errors import AudioError, OptionError
@@ -21,23 +19,37 @@ from fewwords.model import MIN_CLIP_SECONDS, Model
 from fewwords.takes import Segment
 
 SIZE_INCHES = (9, 7)
-_SECONDS = "SECONDS"
 
 
+@click.command()
+@click.argument("audio")
+@click.option(
+    "-o",
+    "--output",
+    type=arguments.PATH,
+    required=True,
+    metavar="IMAGE",
+    help="The PNG, SVG or PDF file to write.",
+)
+@click.option(
+    "--model",
+    "model_path",
+    type=arguments.PATH,
+    metavar="MODEL",
+    help="Draw the take as this model sees it.",
+)
+@click.option("--entry", help="The entry to set beside it. [default: the best match]")
+@click.option("--start", default=0.0, metavar="SECONDS", help="Where the take starts.")
+@click.option("--end", type=float, metavar="SECONDS", help="Where the take ends.")
+@arguments.channel
 def plot(
-    audio: Annotated[str, Argument(metavar="AUDIO", help="A file, or - for standard input.")],
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="IMAGE", help="The PNG, SVG or PDF file to write.")
-    ],
-    model_path: Annotated[
-        Path | None, Option("--model", metavar="MODEL", help="Draw the take as this model sees it.")
-    ] = None,
-    entry: Annotated[
-        str | None, Option(help="The entry to set beside it. [default: the best match]")
-    ] = None,
-    start: Annotated[float, Option(metavar=_SECONDS, help="Where the take starts.")] = 0,
-    end: Annotated[float | None, Option(metavar=_SECONDS, help="Where the take ends.")] = None,
-    channel: Channel = None,
+    audio: str,
+    output: Path,
+    model_path: Path | None,
+    entry: str | None,
+    start: float,
+    end: float | None,
+    channel: int | None,
 ) -> None:
     """Draw a take. With no model, draw its signal and its level-8 wavelet packet coefficients.
 

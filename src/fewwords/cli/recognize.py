@@ -1,30 +1,29 @@
 """`fewwords recognize`."""
 
-from typing import Annotated
+import sys
+from pathlib import Path
+from typing import Any
 
-import typer
+import click
 
 import fewwords
-from fewwords.cli import terminal
-from fewwords.cli.arguments import Channel, GrammarPath, Json, ModelPath, NoReject, Threshold, Words
+from fewwords.cli import arguments, terminal
 from fewwords.cli.inputs import expand_folders, source_of
 from fewwords.errors import AudioError
 
 
+@click.command()
+@arguments.model
+@click.argument("audio", nargs=-1, required=True)
+@arguments.as_json
+@arguments.recognition
+@arguments.channel
 def recognize(
-    model_path: ModelPath,
-    audio: Annotated[
-        list[str],
-        typer.Argument(metavar="AUDIO...", help="Files, folders, or - for standard input."),
-    ],
-    as_json: Json = False,
-    words: Words = None,
-    grammar_path: GrammarPath = None,
-    no_reject: NoReject = False,
-    threshold: Threshold = None,
-    channel: Channel = None,
+    model_path: Path, audio: tuple[str, ...], as_json: bool, grammar: Path | None, **options: Any
 ) -> None:
     """Recognise recordings of any length.
+
+    AUDIO is files, folders, or - for standard input.
 
     \b
     Examples:
@@ -34,19 +33,12 @@ def recognize(
       fewwords recognize digits.fw clip.wav --words 1 --no-reject
     """
     model = fewwords.load(model_path)
-    grammar = fewwords.Grammar.load(grammar_path) if grammar_path else None
+    parsed = fewwords.Grammar.load(grammar) if grammar else None
     paths = expand_folders(audio)
     failed = False
     for path in paths:
         try:
-            result = model.recognize(
-                source_of(path),
-                channel=channel,
-                words=words,
-                grammar=grammar,
-                reject=not no_reject,
-                threshold=threshold,
-            )
+            result = model.recognize(source_of(path), grammar=parsed, **options)
         except AudioError as error:
             failed = True
             terminal.show_error(error)
@@ -55,8 +47,8 @@ def recognize(
             continue
         if as_json:
             terminal.show_json({"path": path, **result.to_dict()})
-        elif paths == audio and len(paths) == 1:
+        elif paths == [audio[0]]:
             print(terminal.summarise(result))
         else:
             print(f"{path}\t{terminal.summarise(result)}")
-    raise typer.Exit(int(failed))
+    sys.exit(int(failed))

@@ -6,7 +6,7 @@ import hashlib
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +38,7 @@ class Listing:
 
 def read_takes(listings: Sequence[Listing], channel: int | None, progress: Progress) -> list[Take]:
     """Read each file once. The takes keep the order of `listings`."""
+    listings = _settle_case(listings)
     by_path = defaultdict(list)
     for index, listing in enumerate(listings):
         by_path[listing.path].append(index)
@@ -60,6 +61,22 @@ def read_takes(listings: Sequence[Listing], channel: int | None, progress: Progr
     ordered = [takes[index] for index in sorted(takes)]
     _name_duplicates(take for take in ordered if take.segment.span is None)
     return ordered
+
+
+def _settle_case(listings: Sequence[Listing]) -> list[Listing]:
+    """Speakers "Asha" and "asha" are one person. Entries may differ by case, as SAMPA's do."""
+    entries: dict[str, str] = {}
+    for entry in dict.fromkeys(entry for listing in listings for entry in listing.entries):
+        if (first := entries.setdefault(entry.casefold(), entry)) != entry:
+            message = f'"{first}" and "{entry}" are two entries. If they are one, spell them alike.'
+            warnings.warn(message, FewwordsWarning, stacklevel=4)
+    speakers: dict[str, str] = {}
+    return [
+        replace(each, speaker=speakers.setdefault(each.speaker.casefold(), each.speaker))
+        if each.speaker
+        else each
+        for each in listings
+    ]
 
 
 def _check_not_silent(recording: Audio, path: Path) -> None:

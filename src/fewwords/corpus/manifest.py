@@ -93,7 +93,7 @@ def _seconds(cell: str, column: str) -> float | None:
     if not cell:
         return None
     try:
-        seconds = float(cell.replace(",", "."))
+        seconds = float(unicodedata.normalize("NFKC", cell).replace(",", "."))
     except ValueError:
         seconds = math.nan
     if not 0 <= seconds < math.inf:

@@ -65,7 +65,7 @@ class WordModels:
 
     @cached_property
     def first_states(self) -> Indices:
-        return self.lengths.cumsum() - self.lengths
+        return np.asarray(self.lengths.cumsum() - self.lengths)
 
     @cached_property
     def pause_units(self) -> Indices:
@@ -75,7 +75,7 @@ class WordModels:
             quiet & np.logical_or.accumulate(~quiet) & np.logical_or.accumulate(~quiet[::-1])[::-1]
             for quiet in np.split(is_quiet, self.first_states[1:])
         ]
-        return FIRST_WORD_UNIT + np.flatnonzero(np.concatenate(is_pause))
+        return np.flatnonzero(np.concatenate([[False] * FIRST_WORD_UNIT, *is_pause]))
 
     def hear(self, frames: Floats) -> Heard:
         vectors = to_vectors(frames, self.tuning)

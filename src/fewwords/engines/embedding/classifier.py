@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewwords.audio import Floats
 from fewwords.engines.embedding.acoustics import WordModels, to_vectors
@@ -77,7 +79,7 @@ class EmbeddingClassifier:
             "weights": judge.weights._asdict(),
             "bias": judge.bias,
         }
-        tensors = {
+        tensors: dict[str, NDArray[Any]] = {
             "encoder": np.frombuffer(self._encoder.graph, np.uint8),
             "lengths": models.lengths.astype(np.int32),
             "rarity": models.rarity,

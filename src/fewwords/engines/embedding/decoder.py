@@ -107,7 +107,8 @@ class Decoder:
         """The best path over all frames so far to `end`, an index into `scores`."""
         graph = self._graph
         count = len(graph.units)
-        states, entrances = [], []
+        states: list[int] = []
+        entrances: list[int] = []
         here, options = end, []
         for frame in range(self.frames - 1, -1, -1):
             if here >= count:

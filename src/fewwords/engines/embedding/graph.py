@@ -40,7 +40,7 @@ class SearchGraph:
     @cached_property
     def finals(self) -> Indices:
         """Where a path may end, as indices into a decoder's scores."""
-        return len(self.entries) + np.array(self.network.finals)
+        return np.array([len(self.entries) + node for node in self.network.finals])
 
     def final_scores(self, frame_scores: Floats) -> Floats:
         """Search all of `frame_scores`, for the best score at each final node."""

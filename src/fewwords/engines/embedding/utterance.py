@@ -62,7 +62,7 @@ class Utterance:
 
     def extend(self, frames: Floats) -> None:
         self._blocks.append(block := self._task.models.hear(frames))
-        self._speech_frames += np.count_nonzero(is_speech(frames))
+        self._speech_frames += int(is_speech(frames).sum())
         self._decoder.advance(block.scores)
 
     def best_node(self) -> int | None:
