@@ -1,7 +1,7 @@
 """Fits the weights that turn evidence into confidence. Run it after any change to the encoder.
 
-It uses no Gujarati, no Lithuanian, no Malayalam digits and none of the false-alarm audio, so that
-the benchmark shows how the calibration carries over.
+It uses the benchmark's corpora of words and AN4, with other draws of speakers and taught words. It
+uses neither the Malayalam digit strings nor the sentences on which false alarms are counted.
 """
 
 from __future__ import annotations
@@ -27,11 +27,16 @@ from fewwords.engines.embedding.confidence import Evidence, Judge
 from fewwords.engines.embedding.graph import Stretch
 from fewwords.evaluation.alignment import align
 
-TESTS_PER_DRAW = 250
+FIRST_SEED = 1_000
+TESTS_PER_DRAW = 300
 SEQUENCES_PER_DRAW = 60
-TRAINING_SPEAKERS = (5, 5, 5, 5, 3, 2, 1, 1)
-IMPOSTOR_WEIGHT = 1.5
+TRAINING_SPEAKERS = (5, 5, 5, 5, 5, 5, 3, 2, 1, 1)
+IMPOSTOR_WEIGHT = 2.5
 """How much more than a miss a false accept weighs."""
+STRING_WEIGHT = 3
+"""One word wrongly refused spoils a whole number."""
+STRAY_WEIGHT = 3
+"""A live microphone hears far more stray speech than these few minutes."""
 
 Row = tuple[Sequence[float], bool]
 """A decoded word's evidence, and whether that word was really said."""
@@ -50,7 +55,9 @@ class _Recorder(Judge):
 
 
 def run(root: Path, draws: int) -> None:
-    rows = [*_isolated_rows(root), *_string_rows(root), *_phrase_rows(root)]
+    rows = [*_isolated_rows(root), *_personal_rows(root), *_phrase_rows(root)]
+    rows += STRING_WEIGHT * list(_string_rows(root))
+    rows += STRAY_WEIGHT * list(_stray_rows(root))
     evidence, is_right = map(np.array, zip(*rows, strict=True))
     weights = np.where(is_right, 1, IMPOSTOR_WEIGHT)
     scaler = StandardScaler().fit(evidence)
@@ -76,23 +83,38 @@ def run(root: Path, draws: int) -> None:
 
 def _isolated_rows(root: Path) -> Iterator[Row]:
     noises, rng = corpora.load_noises(root), np.random.default_rng(0)
-    sentences = [
-        Sample("", "", audio.read(path)) for path in sorted(root.glob("timit/*/s[ix]*.wav"))
-    ]
-    for name in ("FSDD", "Speech Commands", "Arabic"):
-        samples = corpora.load_isolated(root, name, "*_0[1-3].wav" if name == "Arabic" else "*.wav")
-        for seed, speakers in enumerate(TRAINING_SPEAKERS):
+    for name in corpora.ISOLATED:
+        samples = corpora.load_isolated(root, name)
+        for seed, speakers in enumerate(TRAINING_SPEAKERS, start=FIRST_SEED):
             lessons, _, others = teach_half(samples, speakers, seed)
-            if seed == len(TRAINING_SPEAKERS) - 1:  # the personal case, and its guests
-                own = [sample for sample in samples if sample.speaker == lessons[0].speaker]
-                labels = {lesson.label for lesson in lessons}
-                lessons = [s for label in labels for s in [s for s in own if s.label == label][:3]]
             tests = [others[index] for index in rng.choice(len(others), TESTS_PER_DRAW)]
-            tests += corpora.as_noisy_calls(tests[: TESTS_PER_DRAW // 3], noises)
+            tests += corpora.as_noisy_calls(tests[: TESTS_PER_DRAW // 4], noises)
             model = _train(lessons)
-            yield from _rows(model, tests + sentences * (name == "Arabic" and seed < 3))
+            yield from _rows(model, tests)
             if name == "FSDD":
                 yield from _sequence_rows(model, others, rng)
+
+
+def _personal_rows(root: Path) -> Iterator[Row]:
+    """Three takes of each word by one speaker, who is also the one tested."""
+    samples = corpora.load_isolated(root, "FSDD")
+    for seed, speaker in enumerate(sorted({sample.speaker for sample in samples})):
+        own = [sample for sample in samples if sample.speaker == speaker]
+        taught = {lesson.label for lesson in teach_half(own, 1, seed)[0]}
+        lessons = [s for label in sorted(taught) for s in [s for s in own if s.label == label][:3]]
+        yield from _rows(_train(lessons), [sample for sample in own[::3] if sample not in lessons])
+
+
+def _stray_rows(root: Path) -> Iterator[Row]:
+    """Running speech in another language than the vocabulary's, and noise."""
+    for name in corpora.ISOLATED:
+        is_english = name in ("FSDD", "Speech Commands")
+        speech = "malayalam-phrases/audio/*" if is_english else "timit/*/s[ix]*.wav"
+        paths = sorted([*root.glob(speech), *root.glob("noise/*.ogg")])
+        samples = corpora.load_isolated(root, name)
+        train, _ = corpora.draw_speakers(samples, 5, FIRST_SEED)
+        model = _train([samples[index] for index in train])
+        yield from _rows(model, [Sample("", "", audio.read(path)) for path in paths])
 
 
 def _sequence_rows(
@@ -144,7 +166,9 @@ def _rows(
 ) -> Iterator[Row]:
     assert isinstance(model.classifier, EmbeddingClassifier)
     judge = model.classifier.judge
-    model.classifier.judge = recorder = _Recorder(judge.weights, judge.bias, judge.traits)
+    model.classifier.judge = recorder = _Recorder(
+        judge.weights, judge.bias, judge.traits, judge.tuning
+    )
     for test in tests:
         recorder.seen.clear()
         heard = [

@@ -47,11 +47,11 @@ class Sample:
         return Take(tuple(self.label.split()), Segment(self.audio), self.speaker)
 
 
-def load_isolated(root: Path, name: str, paths: str = "*.wav") -> list[Sample]:
-    """The takes of one corpus of single words whose file names match `paths`, as recorded."""
+def load_isolated(root: Path, name: str) -> list[Sample]:
+    """The takes of one corpus of single words, as recorded."""
     folder, pattern = ARABIC if name == "Arabic" else ISOLATED[name]
     samples = []
-    for path in sorted((root / folder).rglob(paths)):
+    for path in sorted((root / folder).rglob("*.wav")):
         relative = unicodedata.normalize("NFC", path.relative_to(root / folder).as_posix())
         if match := re.search(pattern, relative):
             samples.append(Sample(match["label"], match["speaker"], audio.read(path)))

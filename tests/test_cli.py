@@ -63,6 +63,11 @@ def test_m4a_with_its_index_at_the_end_on_standard_input(cli, demo_model_path):
     assert cli("recognize", demo_model_path, "-", stdin=m4a).stdout == text(8, 6) + "\n"
 
 
+def test_a_pipe_can_be_named_as_a_file(cli, demo_model_path):
+    done = cli("recognize", demo_model_path, "/dev/stdin", stdin=encode(say(8, 6)))
+    assert done.stdout == text(8, 6) + "\n"
+
+
 def test_listen_prints_a_line_for_each_utterance(cli, demo_model_path):
     options = ("--stdin", "--rate", RATE, "--json", "--words", 2)
     done = cli("listen", demo_model_path, *options, stdin=pcm(say(1, 1.0, 2, 1.0, 3, 4)))

@@ -132,12 +132,12 @@ def _to_float(array: NDArray[Any]) -> Floats:
 
 def _file_blocks(source: str | os.PathLike[str] | bytes, name: str) -> Iterator[tuple[Floats, int]]:
     try:
-        with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file:
-            if not (magic := file.read(4)):
+        raw = io.BytesIO(source) if isinstance(source, bytes) else io.FileIO(source)
+        with io.BufferedReader(raw) as file:
+            if not (magic := file.peek(4)[:4]):
                 raise AudioError(f"{name} is empty.")
             if magic == b"RIFX":  # FFmpeg reads some of these in the wrong byte order, as noise
                 raise AudioError(f"{name} is a big-endian WAV file. Convert it with SoX.")
-            file.seek(0)
             yield from _decode(file, name)
     except av.FFmpegError as error:
         raise AudioError(f"{name} cannot be decoded as audio: {error.strerror}.") from error

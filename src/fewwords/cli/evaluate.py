@@ -76,13 +76,13 @@ def evaluate(
             progress=progress,
             **options,
         )
+    if report:  # first, because a reader such as `head` may close the pipe below
+        evaluation.save_report(report)
+        print(f"Saved {report}.", file=sys.stderr)
     if as_json:
         terminal.show_json(evaluation.to_dict())
     else:
         _show(evaluation)
-    if report:
-        evaluation.save_report(report)
-        print(f"Saved {report}.", file=sys.stderr)
 
 
 def _choose_split(

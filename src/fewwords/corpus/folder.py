@@ -61,8 +61,10 @@ def list_folder(folder: Path, pattern: str | None) -> list[Listing]:
             f"{unlabelled[0]} {fault}, nor does any other file have a label. Use one subfolder for "
             'each entry, a manifest, or a pattern such as "{label}_{speaker}_*".'
         )
-    for path in unlabelled:
-        warnings.warn(f"{path} {fault}. It is left out.", FewwordsWarning, stacklevel=3)
+    if unlabelled:
+        others = f", with {len(unlabelled) - 1:,} more like it" if len(unlabelled) > 1 else ""
+        message = f"{unlabelled[0]} {fault}. It is left out{others}."
+        warnings.warn(message, FewwordsWarning, stacklevel=3)
     _warn_of_empty_entries(folder, paths, pattern)
     return listings
 

@@ -100,7 +100,9 @@ class EmbeddingClassifier:
             tensors["general_units"],
             Tuning(**settings["tuning"]),
         )
-        judge = Judge(Evidence(**settings["weights"]), settings["bias"], tensors["traits"])
+        judge = Judge(
+            Evidence(**settings["weights"]), settings["bias"], tensors["traits"], models.tuning
+        )
         count = len(stored.entries)
         if (
             (models.lengths.shape, models.rarity.shape) != ((count,), (count,))

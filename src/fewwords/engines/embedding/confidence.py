@@ -7,7 +7,6 @@ Leads and a few other measures go through a logistic function, fitted by `benchm
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,24 +16,18 @@ import numpy as np
 from fewwords.audio import Floats
 from fewwords.engines.embedding.acoustics import BACKGROUND, Heard, WordModels, is_speech
 from fewwords.engines.embedding.examples import Example
-from fewwords.engines.embedding.fitting import FRAMES_PER_STATE, directions
+from fewwords.engines.embedding.fitting import directions
 from fewwords.engines.embedding.graph import NO_ENTRY, Stretch
+from fewwords.engines.embedding.tuning import Tuning
 
-SUPPORT_FRAMES = 50
-SUPPORT_LEAD = -0.15
-MAX_SUPPORT = 6.0
-STRANGER_FRAMES = 20
-STRANGER_LEAD = -0.1
-OWN_LEAD_RANGE = (-0.25, 0.05)
+OWN_LEAD_RANGE = (-0.25, 0.2)
 """Bounded, so that mislabelled takes cannot make an entry accept anything, nor copies nothing."""
 USUAL_OWN_LEAD = -0.1
 
 
 class Evidence(NamedTuple):
-    frame_lead: float
     state_lead: float
     """The mean over states, so that a long vowel cannot hide a missing consonant."""
-    general_fit: float
     clarity: float
     """How sure the encoder was of the frames."""
     own_lead: float
@@ -44,8 +37,6 @@ class Evidence(NamedTuple):
     log_length: float
     long_lead: float
     """A lead means more when it is kept up through a long entry."""
-    haste: float
-    """How much shorter the word is than its takes were. Slowness is not held against it."""
     support: float
     """How much nearby speech fits the vocabulary. A digit among digits is likely to be one."""
     strangers: float
@@ -58,6 +49,7 @@ class Judge:
     bias: float
     traits: Floats
     """(entries, 3): each entry's `own_lead`, `scarcity` and `log_length`."""
+    tuning: Tuning
 
     def confidences(self, stretches: Sequence[Stretch], heard: Heard) -> list[float]:
         """One for each stretch that is an entry. `stretches` are a path, from the first frame."""
@@ -66,13 +58,12 @@ class Judge:
 
     def evidence(self, stretches: Sequence[Stretch], heard: Heard) -> Floats:
         """Shape (entries in the path, fields of `Evidence`)."""
-        units = np.concatenate([stretch.units for stretch in stretches])
+        tuning, units = self.tuning, np.concatenate([stretch.units for stretch in stretches])
         fit, speech = heard.general_fit[: len(units)], is_speech(heard.frames[: len(units)])
-        # The background is a rival too, or a word that is squeezed into a pause would go free.
-        rival = np.maximum(fit, heard.scores[: len(units), BACKGROUND])
+        rival = _rival(fit, heard.scores[: len(units), BACKGROUND], tuning)
         leads = heard.scores[np.arange(len(units)), units] - rival
-        support = np.maximum(leads - SUPPORT_LEAD, 0) * speech
-        strangers = np.maximum(STRANGER_LEAD - leads, 0) * speech
+        support = np.maximum(leads - tuning.support_lead, 0) * speech
+        strangers = np.maximum(tuning.stranger_lead - leads, 0) * speech
         rows = []
         for stretch in stretches:
             if stretch.entry == NO_ENTRY:
@@ -83,20 +74,24 @@ class Judge:
             durations, vectors = np.bincount(states), heard.vectors[start:end]
             state_lead = leads[start:end] @ (1 / durations[states]) / np.count_nonzero(durations)
             evidence = Evidence(
-                frame_lead=leads[start:end].sum() / count,
                 state_lead=state_lead,
-                general_fit=fit[start:end].sum() / count,
                 clarity=np.sqrt(np.vecdot(vectors, vectors)).sum() / count,
                 own_lead=own_lead,
                 scarcity=scarcity,
                 log_length=log_length,
                 long_lead=state_lead * log_length,
-                haste=max(0, log_length - math.log(count / FRAMES_PER_STATE)),
-                support=min(MAX_SUPPORT, _sum_around(support, stretch, SUPPORT_FRAMES)),
-                strangers=_sum_around(strangers, stretch, STRANGER_FRAMES),
+                support=min(
+                    tuning.max_support, _sum_around(support, stretch, tuning.support_frames)
+                ),
+                strangers=_sum_around(strangers, stretch, tuning.stranger_frames),
             )
             rows.append(evidence)
         return np.array(rows, np.float32).reshape(-1, len(Evidence._fields))
+
+
+def _rival(general_fit: Floats, background: Floats, tuning: Tuning) -> Floats:
+    """The score to beat. Neither a pause nor a noise that fits nothing may give a word a lead."""
+    return np.maximum(np.maximum(general_fit, background), tuning.min_rival)
 
 
 def _sum_around(values: Floats, stretch: Stretch, reach: int) -> float:
@@ -108,12 +103,12 @@ def entry_traits(examples: Sequence[Example], models: WordModels, sums: Sequence
     """`Judge.traits`. An own lead is the median lead of a take under a model of the others."""
     leads: list[list[float]] = [[] for _ in sums]
     for example in examples:
-        general_fit = np.maximum(models.general_fit(example.vectors), example.vectors[:, -1])
+        rival = _rival(models.general_fit(example.vectors), example.vectors[:, -1], models.tuning)
         for occurrence in example.occurrences:
             length, frames = models.lengths[occurrence.entry], occurrence.frames
             others = directions(sums[occurrence.entry] - example.state_sums(occurrence, length))
             fit = np.vecdot(example.vectors[frames], others[occurrence.states(length)])
-            leads[occurrence.entry].append((fit - general_fit[frames]).mean())
+            leads[occurrence.entry].append((fit - rival[frames]).mean())
     medians = [np.median(each) if len(each) > 1 else USUAL_OWN_LEAD for each in leads]
     scarcity = [1 / len(each) for each in leads]
     traits = (np.clip(medians, *OWN_LEAD_RANGE), scarcity, np.log(models.lengths))

@@ -28,3 +28,11 @@ class Tuning:
     """This much unexplained speech rejects an utterance under a grammar or word count."""
     extra_speech_odds: float = 4.5
     """It counts only where the log-odds of speech pass this, as a breath or a thump's do not."""
+
+    # For `confidence.Evidence`. A change to these needs a new calibration.
+    min_rival: float = 0.45
+    support_frames: int = 50
+    support_lead: float = -0.15
+    max_support: float = 6.0
+    stranger_frames: int = 20
+    stranger_lead: float = -0.1
