@@ -11,16 +11,16 @@ class Tuning:
     """How far a frame with no speech points along the background axis."""
     doubt: float = 7.0
     """The encoder's frames are short when it is unsure. Those shorter than this count for less."""
-    background_bonus: float = 0.1
+    background_bonus: float = 0.15
     """Added to the background's score, so that a word does not spread over what it fits poorly."""
     filler_handicap: float = 0.2
     """Taken from the filler's score, because it may pick any general unit at any frame."""
-    skip_cost: float = 0.1
-    word_cost: float = 0.4
+    skip_cost: float = 0.07
+    word_cost: float = 0.1
     filler_cost: float = 1.0
     pause_share: float = 0.7
     """A state that points this far along the background axis is a pause."""
-    max_constraint_cost: float = 0.75
+    max_constraint_cost: float = 0.5
     """An utterance is rejected if it would score this much better with no grammar or word count."""
     mid_entry_margin: float = 1.0
     """A pause is taken to be inside a phrase if that path is ahead of all others by this much."""
