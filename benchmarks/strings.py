@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -33,6 +34,11 @@ def run(root: Path, draws: int) -> None:
     best = min(peer, key=lambda penalty: _word_errors(peer[penalty]))
     rows.append(["AN4", f"PocketSphinx, insertion penalty {best:g}", *_errors(peer[best])])
     show("Strings", ["Corpus", "System", "Word error %", "String error %"], rows)
+    show(
+        "Strings accepted under a word count: right / wrong",
+        ["Corpus", "Strings", "One too few", "The true count", "One too many"],
+        [_count_row("Malayalam", malayalam), _count_row("AN4", an4)],
+    )
 
 
 def folds(samples: Sequence[Sample]) -> Iterator[tuple[list[Sample], list[int]]]:
@@ -68,6 +74,16 @@ def _product_rows(
             for index in test
         ]
         yield [name, system, *_errors(pairs)]
+
+
+def _count_row(name: str, samples: list[Sample]) -> list[object]:
+    accepted: dict[int, list[bool]] = {-1: [], 0: [], 1: []}
+    for train, test in folds(samples):
+        model = fewwords.train([sample.as_take() for sample in train])
+        for sample, offset in itertools.product((samples[index] for index in test), accepted):
+            if text := model.recognize(sample.audio, words=len(sample.label.split()) + offset).text:
+                accepted[offset].append(text == sample.label)
+    return [name, len(samples), *(f"{sum(r)} / {r.count(False)}" for r in accepted.values())]
 
 
 def _word_errors(pairs: list[tuple[str, str]]) -> int:
