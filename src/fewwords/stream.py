@@ -15,7 +15,7 @@ from fewwords.errors import OptionError
 from fewwords.grammar import Grammar
 from fewwords.results import Result
 
-MIN_BLOCK_SECONDS = 0.08
+MIN_BLOCK_SECONDS = 0.04
 """Smaller chunks wait for more, because each call to the encoder has a fixed cost."""
 
 
