@@ -36,7 +36,9 @@ def load_digits(root: Path, name: str) -> list[Sample]:
         # between training and test in the paper's split. It cannot be in speaker-disjoint folds.
         return cut_into_words(load_strings(root, name))
     samples = load_isolated(root, name)
-    return [s for s in samples if s.label in ARABIC_DIGITS] if name == "Arabic" else samples
+    if name == "Arabic":
+        return [sample for digit in ARABIC_DIGITS for sample in samples if sample.label == digit]
+    return samples
 
 
 def draw_like_the_paper(samples: Sequence[Sample], seed: int) -> list[Take]:

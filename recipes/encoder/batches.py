@@ -13,7 +13,7 @@ from scipy import ndimage
 from fewwords.audio import Floats
 from recipes.encoder import degrade, features
 from recipes.encoder.clips import FRAME, Clip, ClipStore
-from recipes.encoder.targets import open_targets
+from recipes.encoder.student import DIMENSIONS
 
 ROWS = 24
 ROW_FRAMES = 256  # 5.12 s
@@ -24,6 +24,11 @@ class Batch(NamedTuple):
     features: torch.Tensor  # (ROWS, steps, STEP_FEATURES)
     targets: torch.Tensor  # (ROWS, ROW_FRAMES, DIMENSIONS), zero away from speech
     is_speech: torch.Tensor  # (ROWS, ROW_FRAMES)
+
+
+def open_targets(store: ClipStore, work: Path, *, create: bool = False) -> NDArray[np.float16]:
+    shape = (len(store.is_speech), DIMENSIONS)
+    return np.memmap(work / "targets.f16", np.float16, "w+" if create else "r+", shape=shape)
 
 
 class Batches:

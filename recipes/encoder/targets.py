@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import scipy.linalg
 import torch
-from numpy.typing import NDArray
 from torch.nn import functional
 
+from recipes.encoder.batches import open_targets
 from recipes.encoder.clips import Clip, ClipStore
 from recipes.encoder.student import DIMENSIONS
 from recipes.encoder.teacher import Teacher, pack
@@ -36,11 +36,6 @@ def write_targets(store: ClipStore, teacher: Teacher, work: Path, seed: int) -> 
         if number % 100 == 0 or number == len(windows):
             progress_path.write_text(str(number))
             print(f"{number} of {len(windows)} windows labelled", flush=True)
-
-
-def open_targets(store: ClipStore, work: Path, *, create: bool = False) -> NDArray[np.float16]:
-    shape = (len(store.is_speech), DIMENSIONS)
-    return np.memmap(work / "targets.f16", np.float16, "w+" if create else "r+", shape=shape)
 
 
 def learn_projection(
