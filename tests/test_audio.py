@@ -50,6 +50,12 @@ def test_a_piped_wav_is_read_to_its_end(length):
     assert len(audio.read(bytes(data)).samples) == len(SPEECH)
 
 
+def test_tags_that_are_not_utf8_do_no_harm():
+    data = encode(SPEECH)
+    assert b"Lavf" in data
+    assert len(audio.read(data.replace(b"Lavf", b"Ol\xe9!")).samples) == len(SPEECH)
+
+
 def test_rf64_is_read():
     assert len(audio.read(encode(SPEECH, rf64="always")).samples) == len(SPEECH)
 

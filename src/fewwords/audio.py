@@ -27,6 +27,11 @@ BLOCK_SECONDS = 10
 MAX_WHOLE_SECONDS = 3_600
 """The most audio that `read` holds in memory at once."""
 
+# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
+_LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Audio:
@@ -149,7 +154,7 @@ def _decode(file: BinaryIO, name: str) -> Iterator[tuple[Floats, int]]:
     # With no protocol allowed, a playlist cannot make FFmpeg open other files or addresses.
     # Probing a WAV file's packets for a hidden codec would take longer than recognising it.
     options = {"protocol_whitelist": "none", "max_probe_packets": "1"}
-    with av.open(file, "r", options=options, metadata_errors="ignore") as container:
+    with av.open(file, "r", options=options, **_LENIENT_TAGS) as container:
         if not container.streams.audio:
             raise AudioError(f"{name} has no audio stream.")
         stream = container.streams.audio[0]
