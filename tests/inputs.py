@@ -15,6 +15,7 @@ def _piped(speech, length):
 
 def _sphere(speech):
     fields = "channel_count -i 1\nsample_rate -i 16000\nsample_n_bytes -i 2\n"
+    fields += f"sample_count -i {len(speech)}\n"
     header = f"NIST_1A\n   1024\n{fields}sample_byte_format -s2 01\nend_head\n"
     return header.encode().ljust(1024) + pcm(speech)
 
@@ -48,6 +49,7 @@ SAME = {
     "M4A with its index at the end": _m4a,
     "length 0": lambda speech: _piped(speech, 0),
     "length 0xFFFFFFFF": lambda speech: _piped(speech, 0xFFFFFFFF),
+    "SoX's length for a pipe": lambda speech: _piped(speech, 0x7FFFF000),
     "dead right channel": lambda speech: encode(np.stack([speech, 0 * speech])),
     "dead left channel": lambda speech: encode(np.stack([0 * speech, speech])),
     "opposite polarity": lambda speech: encode(np.stack([speech, -speech])),
@@ -65,6 +67,7 @@ BAD = {
     "empty": (b"", "is empty"),
     "text": (b"Dear diary, " * 50, "cannot be decoded"),
     "half a header": (_WAV[:30], "cannot be decoded"),
+    "cut short": (_WAV[: len(_WAV) * 6 // 10], "is cut short"),
     "NaN": (floats(np.append(say(4), np.nan)), "has NaN"),
     "subtitles": (b"1\n00:00:01,000 --> 00:00:02,000\nA subtitle\n", "has no audio stream"),
     "unknown codec": (_WAV[:20] + b"\x34\x12" + _WAV[22:], "uses a codec that FFmpeg lacks"),

@@ -25,6 +25,62 @@ def test_a_wav_with_no_length_in_its_header_is_read_to_its_end(kind):
     assert len(audio.read(SAME[kind](SPEECH)).samples) == len(SPEECH)
 
 
+@pytest.mark.parametrize(
+    "kind", ["8-bit", "mu-law", "ADPCM", "RF64", "SPHERE", "FLAC", "MP3", "Ogg", "WebM"]
+)
+def test_a_file_that_is_cut_short_is_refused(kind):
+    data = SAME[kind](SPEECH)
+    with pytest.raises(AudioError, match=r"is cut short|cannot be decoded"):
+        audio.read(data[: len(data) * 6 // 10])
+
+
+@pytest.mark.parametrize("kind", ["FLAC", "Ogg", "WebM"])
+def test_a_file_with_a_zeroed_stretch_is_refused(kind):
+    data = np.frombuffer(SAME[kind](np.tile(SPEECH, 2)), np.uint8).copy()
+    data[len(data) * 45 // 100 : len(data) * 65 // 100] = 0
+    with pytest.raises(AudioError, match="is cut short or damaged"):
+        audio.read(data.tobytes())
+
+
+def test_an_mp3_file_whose_length_can_only_be_guessed_is_read():
+    data = encode(say(2.0, 4, 0, 7, 1), "mp3", "libmp3lame", write_xing="0")
+    assert audio.read(data).seconds == pytest.approx(2 + len(SPEECH) / RATE, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("call.ul", ("mulaw", "pcm_mulaw", 8_000)),
+        ("call.ULAW", ("mulaw", "pcm_mulaw", 8_000)),
+        ("call.al", ("alaw", "pcm_alaw", 8_000)),
+        ("call.alaw", ("alaw", "pcm_alaw", 8_000)),
+        ("call.sln", ("s16le", "pcm_s16le", 8_000)),
+        ("call.sln16", ("s16le", "pcm_s16le", 16_000)),
+        ("call.sln44", ("s16le", "pcm_s16le", 44_100)),
+        ("call.g722", ("g722", "g722", 16_000)),
+        ("a WAV file.ulaw", ("wav", "pcm_s16le", 22_050)),
+    ],
+)
+def test_a_telephone_file_is_read_by_its_name(demo_model, tmp_path, name, form):
+    (tmp_path / name).write_bytes(data := encode(SPEECH, *form))
+    assert demo_model.recognize(tmp_path / name).text == SAID
+    upload = audio.Source(data, name=name).read()
+    assert upload.rate == form[2]
+    assert demo_model.recognize(upload).text == SAID
+
+
+def test_a_gsm_file_is_read_by_its_name():
+    frame = b"\xd8\x20\xa2\xe1\x5a" + b"\x50\x00\x49\x24\x92\x49\x24" * 4  # 20 ms of silence
+    upload = audio.Source(frame * 5, name="call.gsm").read()
+    assert (upload.rate, upload.seconds) == (8_000, 0.1)
+
+
+@pytest.mark.parametrize(("dtype", "bits"), [("i8", 16), ("i4", 16), ("i4", 24), ("i4", 32)])
+def test_a_wide_integer_array_gives_the_words(demo_model, dtype, bits):
+    samples = (SPEECH / np.abs(SPEECH).max() * 2.0 ** (bits - 2)).astype(dtype)
+    assert demo_model.recognize(samples, RATE).text == SAID
+
+
 def test_tags_that_are_not_utf8_do_no_harm():
     data = encode(SPEECH)
     assert b"Lavf" in data
@@ -107,9 +163,10 @@ def test_wav_fixtures_decode_as_scipy_reads_them_or_are_refused(corpora):
             found = audio.read(path, channel=1)
         except (ValueError, AudioError):
             continue
-        reference = audio.read(
-            expected.astype(expected.dtype.newbyteorder("=")), rate=rate, channel=1
-        )
-        np.testing.assert_allclose(found.samples, reference.samples, atol=1e-6, err_msg=path.name)
+        reference = expected.reshape(len(expected), -1)[:, 0].astype(float)
+        if expected.dtype.kind != "f":
+            reference = reference / 2.0 ** (8 * expected.itemsize - 1) - (expected.dtype == "u1")
+        assert found.rate == rate
+        np.testing.assert_allclose(found.samples, reference, atol=1e-6, err_msg=path.name)
         compared += 1
     assert compared >= 8

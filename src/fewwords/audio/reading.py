@@ -3,6 +3,7 @@
 import io
 import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import Any, BinaryIO
@@ -11,12 +12,25 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from fewwords.audio import truncation
 from fewwords.audio.samples import Floats, check_rate
 from fewwords.errors import AudioError, file_errors
 
 MAX_CHANNELS = 64
 BLOCK_SECONDS = 10
 """Long audio is handled in blocks of this length, which keeps memory flat."""
+
+_LINEAR_RATES = (12_000, 16_000, 24_000, 32_000, 44_100, 48_000, 96_000, 192_000)
+HEADERLESS = {
+    **dict.fromkeys((".ul", ".ulaw", ".mu", ".ulw"), ("mulaw", 8_000)),
+    **dict.fromkeys((".al", ".alaw", ".alw"), ("alaw", 8_000)),
+    ".sln": ("s16le", 8_000),
+    **{f".sln{rate // 1000}": ("s16le", rate) for rate in _LINEAR_RATES},
+    ".gsm": ("gsm", 8_000),
+    ".g722": ("g722", 16_000),
+}
+"""The format and rate that Asterisk means by each extension. Nothing in the file gives them."""
+_HEADER = re.compile(rb"RIFF|RF64|FORM|NIST|OggS|fLaC|ID3[\2-\4]|\.snd|\x1aE\xdf\xa3|\0\0\0.ftyp")
 
 # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
 _LENIENT_TAGS: dict[str, Any] = (
@@ -42,18 +56,24 @@ def _to_float(array: NDArray[Any]) -> Floats:
     samples = array.astype(np.float32, copy=False)
     if array.dtype.kind == "f":
         return samples
-    full_scale = np.float32(2.0 ** (8 * array.dtype.itemsize - 1))
+    # A wider type often holds 16-bit samples, which its own full scale would turn into silence.
+    # If they do fill it, they only come out loud, and gain has no effect.
+    full_scale = np.float32(2**7 if array.dtype.itemsize == 1 else 2**15)
     return samples / full_scale - np.float32(array.dtype.kind == "u")
 
 
 def file_blocks(source: str | os.PathLike[str] | bytes, name: str) -> Iterator[tuple[Floats, int]]:
+    """The extension of `name` matters only if the file has no header."""
     with file_errors(AudioError, name, "read"), _open(source) as file:
-        if not (magic := file.peek(4)[:4]):
+        if not (head := file.peek(8)):
             raise AudioError(f"{name} is empty.")
-        if magic == b"RIFX":  # FFmpeg reads some of these in the wrong byte order, as noise
+        if head.startswith(b"RIFX"):  # FFmpeg reads some of these in the wrong byte order, as noise
             raise AudioError(f"{name} is a big-endian WAV file. Convert it with SoX.")
+        if truncation.ends_early(file):
+            raise _incomplete(name)
+        extension = "" if _HEADER.match(head) else os.path.splitext(name)[1].lower()
         try:
-            yield from _decode(file, name)
+            yield from _decode(file, name, HEADERLESS.get(extension))
         except av.FFmpegError as error:
             raise AudioError(f"{name} cannot be decoded as audio: {error.strerror}.") from error
 
@@ -62,18 +82,27 @@ def _open(source: str | os.PathLike[str] | bytes) -> io.BufferedReader:
     return io.BufferedReader(io.BytesIO(source) if isinstance(source, bytes) else io.FileIO(source))
 
 
-def _decode(file: BinaryIO, name: str) -> Iterator[tuple[Floats, int]]:
+def _incomplete(name: str) -> AudioError:
+    return AudioError(
+        f"{name} is cut short or damaged: it holds less audio than it states. Copy it again, or "
+        "convert it with FFmpeg to keep what is left."
+    )
+
+
+def _decode(file: BinaryIO, name: str, raw: tuple[str, int] | None) -> Iterator[tuple[Floats, int]]:
     # With no protocol allowed, a playlist cannot make FFmpeg open other files or addresses.
     # Probing a WAV file's packets for a hidden codec would take longer than recognising it.
     options = {"protocol_whitelist": "none", "max_probe_packets": "1"}
-    with av.open(file, "r", options=options, **_LENIENT_TAGS) as container:
+    if raw:
+        options["sample_rate"] = str(raw[1])
+    with av.open(file, "r", raw[0] if raw else None, options, **_LENIENT_TAGS) as container:
         if not container.streams.audio:
             raise AudioError(f"{name} has no audio stream.")
         stream = container.streams.audio[0]
         if stream.codec_context is None:
             raise AudioError(f"{name} uses a codec that FFmpeg lacks. Convert it to WAV or FLAC.")
         pending: list[NDArray[Any]] = []
-        count = rate = 0
+        count = total = rate = 0
         for frame in _in_one_format(container.decode(stream), name):
             rate = frame.sample_rate
             if count >= BLOCK_SECONDS * rate:
@@ -81,8 +110,11 @@ def _decode(file: BinaryIO, name: str) -> Iterator[tuple[Floats, int]]:
                 pending, count = [], 0
             pending.append(frame.to_ndarray())
             count += frame.samples
+            total += frame.samples
         if not pending:
             raise AudioError(f"{name} holds no samples.")
+        if truncation.lacks_samples(stream, total / rate, frame):
+            raise _incomplete(name)
         yield np.hstack(pending), rate
 
 

@@ -38,7 +38,8 @@ class Source:
     channel: int | None = None
     """The one channel to use, counted from 1. By default all are mixed."""
     name: str = "The audio"
-    """What messages call the recording. A path is its own name."""
+    """What messages call the recording. A path is its own name. An extension such as .ulaw gives
+    the format of a file or bytes with no header."""
     max_seconds: float = math.inf
     seconds: float = field(default=0, init=False)
     """How much has been decoded so far."""
