@@ -334,7 +334,7 @@ def test_a_config_gets_no_reply_and_changes_what_follows(server):
     with connect(server) as websocket:
         replies(websocket, pcm(say(9)))
         reply = heard(SPEECH, sample_rate=16000.0, grammar="pin", words=False)
-        assert reply == {"text": "4071", "confidence": ANY}
+        assert reply == {"text": "4071", "confidence": ANY, "intent": "pin", "slots": {}}
         assert heard(say(4, 0), word_count=2) == {"text": text(4, 0), "confidence": ANY}
         assert heard(say(7, 4, 7), phrase_list=[text(4, 7), UNKNOWN])["text"] == text(7, 4, 7)
         assert heard(say(7, 9, 4))["text"] == ""  # refused whole, and not cut to the listed words

@@ -20,7 +20,7 @@ from fewwords.grammar.network import Network
 from fewwords.options import DEFAULT_THRESHOLD, RecognitionOptions, Timers, parse_word_count
 from fewwords.results import Reason, Result, Word, join
 from fewwords.storage import modelfile
-from fewwords.stream import Stream, with_value
+from fewwords.stream import Stream, with_meaning
 
 MIN_CLIP_SECONDS = 0.03
 
@@ -99,7 +99,7 @@ class Model:
             self._require_transcriber("recognise several entries in a row")
         self._require_transcriber("use a grammar or a threshold")
         result = self._transcribe(source, self._network(options), self.threshold_for(options))
-        return with_value(result, options.grammar)
+        return with_meaning(result, options.grammar)
 
     def stream(self, rate: int, *, timers: Timers | None = None, **options: Any) -> Stream:
         """Start recognising live audio at `rate` hertz. The options are those of `recognize`."""

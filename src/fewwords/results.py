@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
@@ -47,6 +47,10 @@ class Result:
     """False for a stream's partial result, which a later one replaces."""
     confidence: float = 0.0
     """The probability that the whole result is right. For a rejection, that `nearest` is."""
+    intent: str | None = None
+    """The name of the grammar's public rule that matched."""
+    slots: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """What was said for each of the grammar's `{slot:NAME}` tags."""
     refused: tuple[Word, ...] = field(default=(), repr=False, compare=False)
     """Where a rejected utterance had speech, for `join`."""
     level: float = field(default=0.0, repr=False, compare=False)
@@ -62,6 +66,8 @@ class Result:
         fields["confidence"] = self.confidence
         if self.value is not None:
             fields["value"] = self.value
+        if self.intent is not None:
+            fields |= {"intent": self.intent, "slots": dict(self.slots)}
         if self.reason is not None:
             fields |= {"reason": self.reason.value, "nearest": self.nearest}
         if not self.final:

@@ -62,9 +62,10 @@ class Stream:
     def _push(self, *, last: bool) -> list[Result]:
         samples, self._waiting = self._waiting, self._waiting[:0]
         results = self._listener.push(samples, last=last)
-        return [with_value(result, self._grammar) for result in results]
+        return [with_meaning(result, self._grammar) for result in results]
 
 
-def with_value(result: Result, grammar: Grammar | None) -> Result:
-    """`result`, with the output of the grammar's tags."""
-    return replace(result, value=grammar.value(result.text)) if grammar and result.words else result
+def with_meaning(result: Result, grammar: Grammar | None) -> Result:
+    """`result`, with the value, intent and slots that the grammar gives its words."""
+    meaning = grammar.meaning(result.text) if grammar and result.words else None
+    return replace(result, **meaning._asdict()) if meaning else result

@@ -13,7 +13,17 @@ from fewwords.cli import arguments, terminal
 from fewwords.errors import AudioError, FewwordsError, OptionError
 from fewwords.parallel import use_one_blas_thread
 
-CSV_COLUMNS = ("path", "text", "value", "confidence", "reason", "nearest", "error")
+CSV_COLUMNS = (
+    "path",
+    "text",
+    "value",
+    "confidence",
+    "reason",
+    "nearest",
+    "error",
+    "intent",
+    "slots",
+)
 
 
 @click.command()
@@ -90,6 +100,8 @@ def _show(path: str, outcome: Result | AudioError, output_format: str, *, is_alo
     if output_format == "json":
         terminal.show_json(fields)
     elif output_format == "csv":
+        if "slots" in fields:
+            fields["slots"] = terminal.to_json(fields["slots"])
         terminal.show_csv(fields.get(column) for column in CSV_COLUMNS)
     elif isinstance(outcome, Result):
         if output_format == "audacity":

@@ -5,7 +5,7 @@ import io
 import json
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -41,8 +41,12 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"warning: {message}", file=sys.stderr)
 
 
+def to_json(fields: Mapping[str, Any]) -> str:
+    return json.dumps(fields, ensure_ascii=False)
+
+
 def show_json(fields: dict[str, Any]) -> None:
-    print(json.dumps(fields, ensure_ascii=False))
+    print(to_json(fields))
 
 
 def show_csv(cells: Iterable[str | float | None]) -> None:
@@ -54,10 +58,12 @@ def show_csv(cells: Iterable[str | float | None]) -> None:
 
 
 def summarise(result: Result) -> str:
-    """A result in one line: its words and their value, or why there are none."""
+    """A result in one line: its words and what they stand for, or why there are none."""
     if result.reason is not None:
         nearest = f"; nearest: {result.nearest}" if result.nearest else ""
         return f"({_EXPLANATIONS[result.reason]}{nearest})"
+    if result.slots:
+        return f"{result.text}\t{result.intent} {to_json(result.slots)}"
     return result.text if result.value is None else f"{result.text}\t{result.value}"
 
 

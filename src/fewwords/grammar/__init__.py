@@ -1,4 +1,4 @@
-"""Grammars: what an utterance may be, and the value that it stands for."""
+"""Grammars: what an utterance may be, and what it stands for."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from pathlib import Path
 
 from fewwords.corpus.takes import TypedEntry
 from fewwords.errors import GrammarError
+from fewwords.grammar.meaning import Kind, Meaning
 from fewwords.grammar.network import Network, over_entries
 from fewwords.grammar.vocabulary import missing_words
 from fewwords.storage.files import read_text
@@ -42,15 +43,20 @@ class Grammar:
 
     def value(self, text: str) -> str | None:
         """The joined tags for `text`. None if the grammar has no tags or does not allow `text`."""
-        return self._automaton.tags(text.split()) if self._automaton.has_tags else None
+        return meaning.value if (meaning := self.meaning(text)) else None
+
+    def meaning(self, text: str) -> Meaning | None:
+        """The value, intent and slots of `text`. None if the grammar does not allow it."""
+        return self._automaton.meaning(text.split())
 
     def network(self, entries: tuple[str, ...]) -> Network:
         """The grammar in terms of a model's `entries`."""
         if entries not in self._networks:
             with self._named_errors():
                 network = over_entries(self._table, self._finals, entries)
-            value_of = partial(self._value_of, entries) if self._automaton.has_tags else None
-            self._networks[entries] = replace(network, value_of=value_of)
+            has_tags = self._automaton.kinds - {Kind.INTENT}
+            meaning_of = partial(self._meaning_of, entries) if has_tags else None
+            self._networks[entries] = replace(network, meaning_of=meaning_of)
         return self._networks[entries]
 
     def typed_entries(self, known: Iterable[str] = ()) -> list[TypedEntry]:
@@ -61,8 +67,8 @@ class Grammar:
         lines = self._automaton.word_lines
         return [TypedEntry(word, word, f"{self.name}, line {lines[word]}") for word in words]
 
-    def _value_of(self, entries: tuple[str, ...], sentence: Sequence[int]) -> str | None:
-        return self.value(" ".join(entries[entry] for entry in sentence))
+    def _meaning_of(self, entries: tuple[str, ...], sentence: Sequence[int]) -> Meaning | None:
+        return self.meaning(" ".join(entries[entry] for entry in sentence))
 
     @contextmanager
     def _named_errors(self) -> Iterator[None]:

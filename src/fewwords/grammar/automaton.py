@@ -1,9 +1,10 @@
-"""A grammar as a nondeterministic automaton over words, with tags on some of its moves."""
+"""A grammar as a nondeterministic automaton over words, with marks on some of its moves."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from fewwords.errors import GrammarError
+from fewwords.grammar.meaning import Kind, Mark, Meaning, interpret
 
 START, END = 0, 1
 MAX_STATES = 200_000
@@ -16,13 +17,14 @@ Table = list[dict[str, int]]
 class Move(NamedTuple):
     target: int
     word: str | None
-    tag: str | None
+    mark: Mark | None
 
 
 class Automaton:
     def __init__(self) -> None:
         self._moves: list[list[Move]] = [[], []]
-        self.has_tags = False
+        self.kinds: set[Kind] = set()
+        """Of the marks on its moves."""
         self.word_lines: dict[str, int | None] = {}
         """A line of the grammar on which each word stands."""
 
@@ -38,25 +40,26 @@ class Automaton:
         target: int | None = None,
         *,
         word: str | None = None,
-        tag: str | None = None,
+        mark: Mark | None = None,
     ) -> int:
         """Add a move, to a new state unless `target` is given, and return its target."""
         target = self.add_state() if target is None else target
-        self._moves[source].append(Move(target, word, tag))
-        self.has_tags |= tag is not None
+        self._moves[source].append(Move(target, word, mark))
+        if mark:
+            self.kinds.add(mark.kind)
         return target
 
-    def tags(self, words: Sequence[str]) -> str | None:
-        """The joined tags of the first way to match `words`, or None if there is none."""
-        reached = self._closure([(START, "")])
+    def meaning(self, words: Sequence[str]) -> Meaning | None:
+        """The meaning of the first way to match `words`, or None if there is none."""
+        reached = self._closure([(START, ())])
         for word in words:
             reached = self._closure(
-                (move.target, tags)
-                for state, tags in reached.items()
+                (move.target, (*marks, Mark(Kind.WORD, word)))
+                for state, marks in reached.items()
                 for move in self._moves[state]
                 if move.word == word
             )
-        return reached.get(END)
+        return interpret(reached[END], has_value=Kind.TAG in self.kinds) if END in reached else None
 
     def determinise(self) -> tuple[Table, set[int]]:
         """The subset construction: a table that starts at state 0, and its final states.
@@ -70,7 +73,7 @@ class Automaton:
 
         def number(states: Iterable[int]) -> int:
             nonlocal work
-            closure = self._closure((state, "") for state in states)
+            closure = self._closure((state, ()) for state in states)
             if (work := work + len(closure)) > MAX_SUBSET_WORK:
                 raise GrammarError("it has too many overlapping alternatives. Simplify it.")
             subset = frozenset(
@@ -108,16 +111,18 @@ class Automaton:
             seen.add(state)
         return state
 
-    def _closure(self, seeds: Iterable[tuple[int, str]]) -> dict[int, str]:
-        """The states reachable with no word, each with the tags on the first way to it."""
-        reached: dict[int, str] = {}
+    def _closure(
+        self, seeds: Iterable[tuple[int, tuple[Mark, ...]]]
+    ) -> dict[int, tuple[Mark, ...]]:
+        """The states reachable with no word, each with the marks on the first way to it."""
+        reached: dict[int, tuple[Mark, ...]] = {}
         stack = list(seeds)[::-1]
         while stack:
-            state, tags = stack.pop()
+            state, marks = stack.pop()
             if state not in reached:
-                reached[state] = tags
+                reached[state] = marks
                 stack += [
-                    (move.target, tags + (move.tag or ""))
+                    (move.target, (*marks, move.mark) if move.mark else marks)
                     for move in reversed(self._moves[state])
                     if not move.word
                 ]

@@ -7,6 +7,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 from fewwords.corpus.spelling import normalise
 from fewwords.errors import GrammarError
 from fewwords.grammar.automaton import END, START, Automaton
+from fewwords.grammar.meaning import Kind, Mark
 
 # A word is whatever is not white space or punctuation of JSGF's own, so any script will do.
 _SYNTAX = r"""
@@ -65,7 +66,8 @@ def parse(text: str) -> Automaton:
     expander = _Expander(rules)
     try:
         for name in public:
-            expander.expand_rule(name, START, END)
+            start = expander.automaton.link(START, mark=Mark(Kind.INTENT, name[1:-1].strip()))
+            expander.expand_rule(name, start, END)
     except RecursionError as error:
         raise GrammarError("its rules or brackets are nested too deeply.") from error
     return expander.automaton
@@ -131,8 +133,19 @@ class _Expander:
                 if node.data == "any_times":
                     automaton.link(source, target)
             case "tagged":
+                mark = _mark(str(parts[1])[1:-1].strip())
+                if mark.kind is Kind.SLOT_END:
+                    source = automaton.link(source, mark=mark._replace(kind=Kind.SLOT_START))
                 self._expand(parts[0], source, end := automaton.add_state())
-                automaton.link(end, target, tag=_unquote(str(parts[1])[1:-1].strip()))
+                automaton.link(end, target, mark=mark)
+
+
+def _mark(tag: str) -> Mark:
+    if not (slot := re.fullmatch(r"slot\s*:(.*)", tag, re.IGNORECASE | re.DOTALL)):
+        return Mark(Kind.TAG, _unquote(tag))
+    if not (name := normalise(_unquote(slot[1].strip()))):
+        raise GrammarError("a slot has no name. Write it as {slot:size}.")
+    return Mark(Kind.SLOT_END, name)
 
 
 def _unquote(text: str) -> str:

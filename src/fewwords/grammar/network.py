@@ -9,6 +9,7 @@ from typing import NamedTuple
 from fewwords.corpus.spelling import describe_unknown
 from fewwords.errors import GrammarError
 from fewwords.grammar.automaton import Table
+from fewwords.grammar.meaning import Meaning
 
 
 class Arc(NamedTuple):
@@ -32,14 +33,14 @@ class Network:
     """Whether this is no constraint, so that each word is accepted or rejected alone."""
     is_count: bool = False
     """Whether this limits only the number of entries."""
-    value_of: Callable[[Sequence[int]], str | None] | None = None
-    """The output of a grammar's tags for a sentence, if it has tags."""
+    meaning_of: Callable[[Sequence[int]], Meaning | None] | None = None
+    """A sentence's value, intent and slots, if the grammar has tags. If not, its words count."""
 
     def differs(self, first: Sequence[int], second: Sequence[int]) -> bool:
         """Whether two sentences give different results."""
-        if self.value_of is None:
+        if self.meaning_of is None:
             return first != second
-        return self.value_of(first) != self.value_of(second)
+        return self.meaning_of(first) != self.meaning_of(second)
 
 
 @lru_cache

@@ -101,6 +101,8 @@ class Call:
         # With no result at all, no timer ran out, so the no-input text does not apply.
         text = self._prompt.text_of(result) if results else ""
         reply: Json = {"text": text, "confidence": result.confidence}
+        if result.intent is not None:
+            reply |= {"intent": result.intent, "slots": result.slots}
         if not result.words:
             reply |= {"reason": result.reason, "nearest": result.nearest}
         elif self._shows_words:
@@ -121,7 +123,7 @@ class Call:
 def _join_whole(results: Sequence[Result]) -> Result:
     """`join`, for utterances that were each accepted or refused whole, and may have values."""
     accepted = [result for result in results if result.words]
-    if not accepted:
+    if not accepted or len(results) == 1:
         return join(results)
     parts, time = [], accepted[0].words[0].start
     for result in results:

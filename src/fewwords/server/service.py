@@ -49,7 +49,8 @@ class Prompt:
     def text_of(self, result: Result) -> str:
         """The whole answer as one string, because many clients read only `text`."""
         if result.reason is None:
-            return result.value or result.text
+            # With slots, the value is only their tags run together.
+            return result.text if result.slots else result.value or result.text
         return self.no_input_text if result.reason is Reason.NO_SPEECH else self.no_match_text
 
 

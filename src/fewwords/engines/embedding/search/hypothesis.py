@@ -71,7 +71,7 @@ def _rivals(
                 rival = (float(behind[index]), frame)
                 close[state] = min(rival, close.get(state, (math.inf, frame)))
     for state, (margin, frame) in sorted(close.items(), key=lambda item: item[1]):
-        if graph.network.value_of is None:  # any other arc changes the words
+        if graph.network.meaning_of is None:  # any other arc changes the words
             yield margin, [NO_ENTRY]  # stands for them, which saves a backtrace
         else:
             path = graph.segments(decoder.best_path(state, frame + 1))
