@@ -1,12 +1,16 @@
 """The three protocols, each through its real client, on the demo's synthetic speech."""
 
 import asyncio
+import io
 import json
+import select
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest.mock import ANY
+from urllib.parse import urlencode
 
+import av
 import numpy as np
 import openai
 import pytest
@@ -24,6 +28,7 @@ import fewwords
 from fewwords import UNKNOWN, Audio, Grammar
 from fewwords.server.app import create_app
 from fewwords.server.service import Prompt, Service
+from fewwords.server.subtitles import cues_of, to_vtt
 from fewwords.web.access import Access
 from fewwords.web.running import listen, url_of
 
@@ -61,10 +66,14 @@ def pin_server(demo_model):
         yield http
 
 
-def transcribe(http, data, name="call.wav", key="unused", response_format="json", **fields):
+def openai_client(http, key="unused"):
     url = str(http.base_url.join("/v1"))
     http_client = openai.DefaultHttpxClient(trust_env=False, verify=False)
-    with openai.OpenAI(base_url=url, api_key=key, max_retries=0, http_client=http_client) as client:
+    return openai.OpenAI(base_url=url, api_key=key, max_retries=0, http_client=http_client)
+
+
+def transcribe(http, data, name="call.wav", key="unused", response_format="json", **fields):
+    with openai_client(http, key) as client:
         return client.audio.transcriptions.create(
             model="whisper-1", file=(name, data), response_format=response_format, extra_body=fields
         )
@@ -150,11 +159,75 @@ def test_each_response_format(server, demo_model):
     assert verbose.to_dict()["words"] == demo_model.recognize(data).to_dict()["words"]
 
 
+@pytest.mark.parametrize(("kind", "demuxer"), [("srt", "srt"), ("vtt", "webvtt")])
+def test_subtitles_have_a_cue_between_pauses_that_a_player_reads(server, kind, demuxer):
+    data = encode(say(4, 0, 61.0, 7))
+    verbose = transcribe(server, data, response_format="verbose_json")
+    four, zero, seven = verbose.words
+    expected = [(four.start, zero.end, text(4, 0)), (seven.start, seven.end, text(7))]
+    assert [(each.start, each.end, each.text) for each in verbose.segments] == expected
+    subtitles = transcribe(server, data, response_format=kind)
+    with av.open(io.BytesIO(subtitles.encode()), format=demuxer) as file:
+        cues = [(p.pts, p.pts + p.duration, bytes(p)) for p in file.demux() if p.size]
+    assert [(start / 1000, end / 1000, said.decode()) for start, end, said in cues] == expected
+
+
+def test_a_cue_is_one_line_of_plain_text():
+    words = [fewwords.Word("<b> --> R&D", 3599 + n, 3600 + n, 1) for n in range(4)]
+    shown = "&lt;b&gt; --&gt; R&amp;D"
+    assert to_vtt(cues_of(words)) == (
+        f"WEBVTT\n\n00:59:59.000 --> 01:00:02.000\n{shown} {shown} {shown}\n\n"
+        f"01:00:02.000 --> 01:00:03.000\n{shown}\n\n"
+    )
+
+
+def test_the_models_are_the_default_and_the_named_grammars(server):
+    with openai_client(server) as client:
+        names = [model.id for model in client.models.list()]
+        assert names == ["fewwords", client.models.retrieve("pin").id]
+        with pytest.raises(openai.NotFoundError):
+            client.models.retrieve("whisper-1")
+    assert [transcribe(server, encode(SPEECH), model=name).text for name in names] == [SAID, "4071"]
+
+
+def test_a_field_that_has_no_effect_is_named(server):
+    usual = {"language": "ml-IN", "temperature": 0, "timestamp_granularities": ["word", "segment"]}
+    assert "warnings" not in transcribe(server, encode(SPEECH), prompt="", **usual).to_dict()
+    reply = transcribe(server, encode(SPEECH), language="fr", prompt="digits", keywords=["a", "b"])
+    assert reply.text == SAID
+    assert [warning.split('"')[1] for warning in reply.warnings] == [
+        "keywords",
+        "prompt",
+        "language",
+    ]
+    form = {"prompt": "digits", "response_format": "text"}
+    reply = server.post(TRANSCRIPTIONS, files={"file": encode(SPEECH)}, data=form)
+    assert json.loads(reply.headers["fewwords-warnings"]) == ['"prompt" has no effect here.']
+
+
+@pytest.mark.parametrize(
+    ("extension", "form", "rate"),
+    [
+        ("sln", "s16le", 8_000),
+        ("sln16", "s16le", 16_000),
+        ("ul", "mulaw", 8_000),
+        ("ULAW", "mulaw", 8_000),
+        ("alaw", "alaw", 8_000),
+        ("g722", "g722", 16_000),
+    ],
+)
+def test_the_name_of_a_headerless_upload_gives_its_format(server, extension, form, rate):
+    data = encode(SPEECH, form, form if form == "g722" else f"pcm_{form}", rate)
+    reply = transcribe(server, data, f"call.{extension}", response_format="verbose_json")
+    assert (reply.text, reply.duration) == (SAID, pytest.approx(len(SPEECH) / RATE, abs=0.01))
+
+
 def test_a_request_chooses_a_grammar_or_a_word_count(server, pin_server):
     assert transcribe(server, encode(SPEECH), grammar="pin").text == "4071"
     assert transcribe(server, encode(SPEECH), words=2).text == ""
     assert transcribe(pin_server, encode(say(4, 0)), words="1-2").text == text(4, 0)
     assert transcribe(pin_server, encode(SPEECH)).text == "4071"
+    assert transcribe(pin_server, encode(SPEECH), default_grammar=False).text == SAID
 
 
 def test_no_match_and_no_input_are_told_apart(pin_server):
@@ -213,9 +286,16 @@ def test_a_playlist_opens_nothing_else(server, tmp_path, monkeypatch, playlist):
         ({"grammar": "examples/malayalam-pin.jsgf"}, "no grammar .* The server has pin"),
         ({"grammar": "pin", "words": "4"}, "not both"),
         ({"words": "101"}, "from 1 to 100"),
-        ({"channel": "left"}, "Give 1 or more"),
+        ({"channel": "left"}, "Give a number"),
+        ({"treshold": "0.9"}, 'has "treshold". It may have .* threshold'),
+        ({"no_input": "5"}, 'has "no_input"'),
+        ({"words": [4, 5]}, 'two values of "words"'),
+        ({"model": "pin", "grammar": "other"}, 'two values of "grammar"'),
+        ({"threshold": "nan"}, "from 0 to 1"),
+        ({"threshold": "0.9", "reject": False}, "Give one or the other"),
+        ({"reject": "perhaps"}, "true or false"),
         ({"channel": "2"}, "has no channel 2"),
-        ({"response_format": "srt"}, "Give one of json, text, verbose_json"),
+        ({"response_format": "diarized_json"}, "Give one of json, text, verbose_json"),
         ({"stream": "true"}, "use the WebSocket"),
     ],
 )
@@ -226,7 +306,7 @@ def test_a_bad_field_is_explained(server, fields, message):
 
 def test_a_form_without_a_file_is_explained(server):
     reply = server.post(TRANSCRIPTIONS, files={"audio": encode(SPEECH)})
-    assert reply.json()["error"]["message"] == 'The form has no file. Send the audio as "file".'
+    assert reply.json()["error"]["message"] == 'The form needs one audio file. Send it as "file".'
 
 
 def test_uploads_past_a_limit_are_refused(server):
@@ -238,22 +318,42 @@ def test_uploads_past_a_limit_are_refused(server):
         transcribe(server, small_but_long)
 
 
-def test_stalled_uploads_fill_only_their_own_room(demo_model, monkeypatch):
-    monkeypatch.setattr("fewwords.server.service.MAX_HELD_MEGABYTES", 25)
-    with serving(demo_model) as http:
-        with raw_socket(http.base_url) as stalled:
-            stalled.sendall(
-                f"POST {TRANSCRIPTIONS} HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\n"
-                "Content-Type: multipart/form-data; boundary=x\r\n"
-                "Content-Length: 25000000\r\n\r\n".encode()
-            )
-            assert b"100 Continue" in stalled.recv(1000)
-            with pytest.raises(openai.InternalServerError, match=r"503 .* 25 MB of uploads"):
-                transcribe(http, encode(SPEECH))
-            with connect(http, AT_RATE) as websocket:
-                assert finals(websocket, say(4, 1.5))[0]["text"] == text(4)
-        wait_for_calls(http, 0)
-        assert transcribe(http, encode(SPEECH)).text == SAID
+def stalled_upload(http, sent):
+    """A connection that promises the largest upload, and sends only so many bytes of it."""
+    connection = raw_socket(http.base_url)
+    connection.sendall(
+        f"POST {TRANSCRIPTIONS} HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\n"
+        "Content-Type: multipart/form-data; boundary=x\r\nContent-Length: 25000000\r\n\r\n".encode()
+    )
+    assert b"100 Continue" in connection.recv(1000)
+    head = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
+    connection.sendall(head.ljust(sent)[:sent])
+    http.get("/health")  # by its reply, the server has read what was sent
+    return connection
+
+
+def test_stalled_uploads_keep_nobody_out(server):
+    with ExitStack() as stack:
+        for _ in range(30):
+            stack.enter_context(stalled_upload(server, 100))
+        assert transcribe(server, encode(SPEECH)).text == SAID
+
+
+def test_in_a_full_room_the_upload_that_stalled_first_gives_way(demo_model, monkeypatch):
+    data = encode(SPEECH)
+    monkeypatch.setattr("fewwords.server.service.MAX_HELD_BYTES", len(data) + 15_000)
+    with (
+        serving(demo_model) as http,
+        stalled_upload(http, 0) as empty,
+        stalled_upload(http, 10_000) as first,
+        stalled_upload(http, 10_000) as second,
+    ):
+        assert [transcribe(http, data).text for _ in range(2)] == [SAID] * 2
+        assert first.recv(1000).split()[1] == b"408"
+        assert select.select([empty, second], [], [], 0)[0] == []
+        with pytest.raises(openai.InternalServerError, match=r"503 .* MB of uploads"):
+            transcribe(http, 2 * data)
+        assert transcribe(http, data).text == SAID
 
 
 def test_the_api_key_is_the_token(demo_model):
@@ -284,6 +384,8 @@ def test_utterances_that_end_in_one_frame_share_its_reply(pin_server):
     with connect(pin_server, AT_RATE) as websocket:
         reply = exchange(websocket, pcm(say(4, 0, 7, 1, 1.0, 1, 2, 3, 4, 1.0)))
         assert reply["text"] == "4071 1234"
+        parts = [(each["text"], each["intent"]) for each in reply["utterances"]]
+        assert parts == [("4071", "pin"), ("1234", "pin")]
         assert exchange(websocket, pcm(pause(0.2))) == {"partial": ""}
 
 
@@ -342,6 +444,16 @@ def test_a_config_gets_no_reply_and_changes_what_follows(server):
         reply = heard(say(4), words=True, max_alternatives=3)
         assert reply.pop("alternatives") == [reply]
         assert reply["text"] == reply["result"][0]["word"] == text(4)
+
+
+def test_what_a_config_cannot_use_is_named_once_and_the_call_goes_on(server):
+    with connect(server, AT_RATE) as websocket:
+        config = {"phrase_list": [f"{text(4)} oh", text(7)], "nlsml": False}
+        websocket.send(json.dumps({"config": config}))
+        first, *later = replies(websocket, pcm(say(7, 4, 1.5, 9, 3.5)))
+    assert [warning.split('"')[1] for warning in first["warnings"]] == ["nlsml", "oh"]
+    assert [reply["text"] for reply in later if "text" in reply] == [text(7, 4), ""]
+    assert not any("warnings" in reply for reply in later)
 
 
 @pytest.mark.parametrize(
@@ -501,6 +613,28 @@ def test_the_models_threshold_holds_unless_overridden(strict_model_path, options
         (live,) = finals(websocket, np.append(doubtful(), pause(1.5)))
         assert transcribe(http, encode(doubtful())).text == live["text"] == heard
         assert live["confidence"] > 0  # for a rejection, that of the nearest
+
+
+@pytest.mark.parametrize(
+    ("options", "choice", "heard"),
+    [
+        ({}, {"threshold": 0.05}, text(4)),
+        ({"threshold": 1}, {"reject": "false"}, text(4)),
+        ({"reject": False}, {"threshold": 1}, ""),
+        ({"reject": False}, {"reject": "true"}, ""),
+    ],
+)
+def test_a_request_chooses_what_to_accept(strict_model_path, options, choice, heard):
+    samples = np.append(doubtful(), pause(1.5))
+    with (
+        serving(fewwords.load(strict_model_path), **options) as http,
+        connect(http, f"{AT_RATE}&{urlencode(choice)}") as by_url,
+        connect(http, AT_RATE) as by_config,
+    ):
+        by_config.send(json.dumps({"config": choice}))
+        live = [reply["text"] for each in (by_url, by_config) for reply in finals(each, samples)]
+        assert [transcribe(http, encode(samples), **choice).text, *live] == [heard] * 3
+        assert transcribe(http, encode(samples)).text != heard
 
 
 def test_real_digit_strings_give_the_offline_words_through_every_protocol(corpora):

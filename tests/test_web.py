@@ -145,6 +145,33 @@ def test_other_pages_are_refused(local, locked, origin):
     assert refusal(local, additional_headers={"origin": origin})[0] == 403
 
 
+def test_an_allowed_origin_is_served_but_still_needs_the_token():
+    allowed, other = {"origin": "https://app.example"}, {"origin": "http://app.example"}
+    asking = {"access-control-request-method": "POST"}
+    asking["access-control-request-headers"] = "authorization"
+    with running(APP, Access(token=TOKEN, origins=["HTTPS://App.Example:443/"])) as http:
+        replies = [
+            http.options("/", headers=allowed | asking),
+            http.post("/", headers=allowed),
+            http.post("/", headers=allowed | {"authorization": f"Bearer {TOKEN}"}),
+            http.options("/", headers=other | asking),
+            http.post("/", headers=other | {"authorization": f"Bearer {TOKEN}"}),
+        ]
+        assert [reply.status_code for reply in replies] == [200, 401, 200, 400, 403]
+        readers = [reply.headers.get("access-control-allow-origin") for reply in replies]
+        assert readers == [allowed["origin"]] * 3 + [None] * 2
+        assert refusal(http, f"?token={TOKEN}", additional_headers=other)[0] == 403
+        with connect(http, f"?token={TOKEN}", additional_headers=allowed) as websocket:
+            websocket.send(b"abc")
+            assert websocket.recv() == b"abc"
+
+
+@pytest.mark.parametrize("origin", ["*", "null", "app.example", "https://*.example", "http://a/b"])
+def test_an_allowed_origin_names_one_site(origin):
+    with pytest.raises(OptionError, match="is not an origin"):
+        Access(origins=[origin])
+
+
 def test_the_apps_own_page_is_served(local):
     origin = str(local.base_url).rstrip("/")
     assert local.post("/", headers={"origin": origin}, content=b"abc").text == "3"

@@ -160,7 +160,7 @@ timers = combine(
 
 
 def access(default_port: int) -> Decorator:
-    """An option for each field of `web.access.Access`."""
+    """The options of `web.access.Access` that the server and the studio share."""
     return combine(
         click.option(
             "--host",
@@ -190,7 +190,8 @@ def access(default_port: int) -> Decorator:
 
 def pop_as(kind: type[Group], options: dict[str, Any]) -> Group:
     """Move the options that are fields of the dataclass `kind` into an instance of it."""
-    return kind(**{name: options.pop(name) for name in inspect.signature(kind).parameters})
+    names = inspect.signature(kind).parameters.keys() & options.keys()
+    return kind(**{name: options.pop(name) for name in names})
 
 
 def expand_folders(arguments: Iterable[str]) -> list[str]:

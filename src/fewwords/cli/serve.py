@@ -21,6 +21,13 @@ VOSK_PORT = 2700
 @arguments.model
 @arguments.access(VOSK_PORT)
 @click.option(
+    "--allow-origin",
+    "origins",
+    multiple=True,
+    metavar="ORIGIN",
+    help="Serve the web pages of this site, such as https://app.example. May be repeated.",
+)
+@click.option(
     "--max-calls",
     type=click.IntRange(min=1),
     default=100,

@@ -21,6 +21,8 @@ def create_app(
     return Starlette(
         routes=[
             Route("/v1/audio/transcriptions", transcribe, methods=["POST"]),
+            Route("/v1/models", partial(transcriptions.list_models, service)),
+            Route("/v1/models/{name}", partial(transcriptions.get_model, service)),
             *(Route(path, partial(_health, service)) for path in ("/health", "/")),
             WebSocketRoute("/", partial(vosk.answer, service)),
         ],

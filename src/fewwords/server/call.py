@@ -1,15 +1,16 @@
 """One call in Vosk's protocol: its settings, its stream and its replies. No I/O happens here."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from fewwords.corpus.spelling import split_entries
+from fewwords.corpus.spelling import describe_unknown, quote_some, split_entries
 from fewwords.errors import OptionError
 from fewwords.grammar import Grammar
 from fewwords.results import UNKNOWN, Reason, Result, Word, join, joint_confidence
-from fewwords.server.service import CHOICES, Service, number
+from fewwords.server.fields import collect, whole_number
+from fewwords.server.service import CHOICES, CHOSEN_TIMERS, Service
 
 Json: TypeAlias = dict[str, Any]
 
@@ -21,21 +22,29 @@ MAX_BLOCK_SECONDS = 1
 """A longer frame is split into blocks, so that other calls get a turn between them."""
 SETTLING_SECONDS = 1.25
 """A word's confidence is final after this: a second of context, plus the encoder's delay."""
+URL_FIELDS = (*CHOICES, *CHOSEN_TIMERS, "sample_rate", "token")
+CONFIG_KEYS = (
+    *CHOICES,
+    *CHOSEN_TIMERS,
+    "sample_rate",
+    "word_count",
+    "phrase_list",
+    "max_alternatives",
+)
 
 
 class Call:
-    def __init__(self, service: Service, query: Mapping[str, str]) -> None:
+    def __init__(self, service: Service, query: Iterable[tuple[str, str]]) -> None:
         """Start with the choices in the URL's `query`."""
-        allowed = (*CHOICES, "sample_rate", "token")
-        if unknown := query.keys() - allowed:
-            raise OptionError(f'The URL has "{min(unknown)}". It may have {", ".join(allowed)}.')
+        fields = collect(query, URL_FIELDS)
         self._service = service
-        self._prompt = service.choose(query)
-        self._rate = _rate(query.get("sample_rate", DEFAULT_RATE))
+        self._prompt = service.choose(fields)
+        self._rate = whole_number(fields.get("sample_rate", DEFAULT_RATE), "sample_rate")
         self._shows_words = True
         self._shows_alternatives = False
         self._seconds = 0.0  # times count from the start of the call, through every restart
         self._unsent: list[Result] = []
+        self._warnings: list[str] = []
         self._restart()
 
     def configure(self, config: Mapping[str, Any]) -> None:
@@ -46,10 +55,15 @@ class Call:
             raise OptionError('In a config, "words" is true or false. Give "word_count" instead.')
         choices = {**config, "words": config.get("word_count")}
         self._prompt = self._service.choose(choices, self._prompt)
+        self._warnings = []
+        if unknown := config.keys() - CONFIG_KEYS:  # Vosk's clients expect the call to go on
+            self._warnings.append(f"In a config, {quote_some(unknown)} has no effect here.")
         if phrases := config.get("phrase_list"):
-            grammar = _phrase_grammar(phrases, self._service.model.entries)
+            grammar, skipped = _phrase_grammar(phrases, self._service.model.entries)
             self._prompt = self._prompt.constrained(grammar, choices["words"])
-        self._rate = _rate(config.get("sample_rate", self._rate))
+            if skipped:
+                self._warnings.append(f"The model lacks {quote_some(skipped)} of the phrase list.")
+        self._rate = whole_number(config.get("sample_rate", self._rate), "sample_rate")
         self._shows_words = config.get("words", self._shows_words)
         self._shows_alternatives = bool(config.get("max_alternatives", self._shows_alternatives))
         self._restart()
@@ -75,7 +89,7 @@ class Call:
 
     def reply(self) -> Json:
         """The one reply to a frame of audio."""
-        return self._final() if self._unsent else {"partial": self._partial}
+        return self._with_warnings(self._final() if self._unsent else {"partial": self._partial})
 
     def finish(self) -> Json:
         """End any utterance in progress, and be ready for another."""
@@ -83,7 +97,12 @@ class Call:
         self._unsent += self._stream.finish()
         reply = self._final()
         self._restart()
-        return reply
+        return self._with_warnings(reply)
+
+    def _with_warnings(self, reply: Json) -> Json:
+        """A config gets no reply, so its warnings go with the next."""
+        warnings, self._warnings = self._warnings, []
+        return reply | {"warnings": warnings} if warnings else reply
 
     def _restart(self) -> None:
         self._stream = self._service.stream(self._rate, self._prompt)
@@ -97,6 +116,12 @@ class Call:
     def _final(self) -> Json:
         """A long frame can end several utterances. They share a reply, so that none comes late."""
         results, self._unsent = self._unsent, []
+        reply = self._reply_to(results)
+        if len(results) > 1:  # a shared reply has no one intent, slots or alternatives
+            reply["utterances"] = [self._reply_to([result]) for result in results]
+        return reply
+
+    def _reply_to(self, results: Sequence[Result]) -> Json:
         result = _join_whole(results) if self._prompt.options.is_constrained else join(results)
         # With no result at all, no timer ran out, so the no-input text does not apply.
         text = self._prompt.text_of(result) if results else ""
@@ -141,21 +166,17 @@ def _join_whole(results: Sequence[Result]) -> Result:
     )
 
 
-def _rate(value: object) -> int:
-    if not (rate := number(value, "sample_rate")).is_integer():
-        raise OptionError(f'sample_rate is "{value}". Give a whole number of hertz.')
-    return int(rate)
-
-
-def _phrase_grammar(phrases: object, entries: Sequence[str]) -> Grammar:
-    """As in Vosk, a phrase list allows any sequence of the entries that it mentions."""
+def _phrase_grammar(phrases: object, entries: Sequence[str]) -> tuple[Grammar, set[str]]:
+    """As in Vosk, any sequence of the entries that a list mentions, and the words it must skip."""
     if not isinstance(phrases, list) or not all(isinstance(each, str) for each in phrases):
         raise OptionError("The phrase list is not a list of strings.")
     said = {entry for phrase in phrases for entry in split_entries(phrase, entries)}
     # With the unknown word, a client asks Vosk to reject other speech, which fewwords does anyway.
     if not (said := said - {UNKNOWN}):
         raise OptionError("The phrase list holds no entry.")
-    return _any_sequence_of(frozenset(said))
+    if not (known := said.intersection(entries)):
+        raise OptionError(f"In the phrase list, {describe_unknown(min(said), entries)}")
+    return _any_sequence_of(frozenset(known)), said - known
 
 
 @lru_cache(maxsize=16)  # a grammar is compiled once for each object

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from fewwords.grammar import Grammar
 from fewwords.model import Model
 from fewwords.options import MAX_UTTERANCE_SECONDS, RecognitionOptions, Timers, WordCount
 from fewwords.results import Reason, Result
+from fewwords.server.fields import number, switch
+from fewwords.server.room import UploadRoom
 from fewwords.stream import Stream
 from fewwords.web.errors import RequestError
 
@@ -25,13 +27,16 @@ T = TypeVar("T")
 
 THREADS = 2
 """With two, one slow job cannot block the rest. More would only compete for the GIL."""
-MAX_HELD_MEGABYTES = 500
+MAX_HELD_BYTES = 500_000_000
 """The total size of the uploads that are arriving or waiting."""
 MAX_CLIP_SECONDS = 30
 """For an engine that classifies one entry a clip, and holds all of it in memory."""
 CHOSEN_TIMERS = ("no_input", "end_of_speech", "incomplete")
 """The timers that a client may set. `max_length` is not one, because it bounds a call's memory."""
-CHOICES = ("grammar", "words", *CHOSEN_TIMERS)
+CHOICES = ("grammar", "words", "default_grammar", "threshold", "reject")
+"""What any request may choose. Live audio may also choose `CHOSEN_TIMERS`."""
+DEFAULT_NAME = "fewwords"
+"""Some clients can choose only a "model": this one for the default, or a grammar's name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,32 +59,38 @@ class Prompt:
         return self.no_input_text if result.reason is Reason.NO_SPEECH else self.no_match_text
 
 
-class Capacity:
-    """A limit on one kind of work, and its own threads, so that accepted requests stay fast."""
+class Threads:
+    """Each kind of work has its own, so that a call never queues behind an upload."""
 
-    def __init__(self, limit: int, unit: str) -> None:
-        self.limit = limit
-        self.used = 0
-        self._unit = unit
+    def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(THREADS)
-
-    @contextmanager
-    def reserve(self, amount: int = 1) -> Iterator[None]:
-        """Hold `amount`, or refuse at once. Only the event loop calls this, so it needs no lock."""
-        if self.used + amount > self.limit:
-            raise RequestError(
-                f"The server is at its limit of {self.limit:,} {self._unit}. Try again later.",
-                HTTPStatus.SERVICE_UNAVAILABLE,
-            )
-        self.used += amount
-        try:
-            yield
-        finally:
-            self.used -= amount
 
     async def run(self, job: Callable[..., T], *arguments: object) -> T:
         """Do `job` off the event loop. Jobs start in the order given."""
         return await asyncio.wrap_future(self._threads.submit(job, *arguments))
+
+
+class Capacity(Threads):
+    """Threads for a limited number of calls, so that those that are accepted stay fast."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__()
+        self.limit = limit
+        self.used = 0
+
+    @contextmanager
+    def reserve(self) -> Iterator[None]:
+        """Hold a place, or refuse at once. Only the event loop calls this, so it needs no lock."""
+        if self.used >= self.limit:
+            raise RequestError(
+                f"The server is at its limit of {self.limit:,} calls. Try again later.",
+                HTTPStatus.SERVICE_UNAVAILABLE,
+            )
+        self.used += 1
+        try:
+            yield
+        finally:
+            self.used -= 1
 
 
 class Service:
@@ -97,8 +108,9 @@ class Service:
         self.default = replace(default, options=model.options_in_force(default.options))
         self.grammars = dict(grammars)
         self.language = language
-        self.calls = Capacity(max_calls, "calls")
-        self.uploads = Capacity(MAX_HELD_MEGABYTES, "MB of uploads")
+        self.calls = Capacity(max_calls)
+        self.uploads = Threads()
+        self.room = UploadRoom(MAX_HELD_BYTES)
         is_transcriber = isinstance(model.classifier, Transcriber)
         self._max_seconds = MAX_UTTERANCE_SECONDS if is_transcriber else MAX_CLIP_SECONDS
         # Compile each grammar now, so that a bad one fails at start-up and no caller has to wait.
@@ -107,14 +119,12 @@ class Service:
             model.recognize_source(Source(tone, 8_000), prompt.options)
 
     def choose(self, choices: Mapping[str, object], prompt: Prompt | None = None) -> Prompt:
-        """Apply a client's `CHOICES` to `prompt`, or to the default prompt."""
+        """Apply a client's `CHOICES` and `CHOSEN_TIMERS` to `prompt`, or to the default prompt."""
         prompt = prompt or self.default
-        chosen = {name: str(choices[name]) for name in CHOICES if choices.get(name) is not None}
-        if "grammar" in chosen or "words" in chosen:
-            grammar = self._grammar(chosen["grammar"]) if "grammar" in chosen else None
-            prompt = prompt.constrained(grammar, chosen.get("words"))
+        chosen = {name: value for name, value in choices.items() if value is not None}
         timers = {name: number(chosen[name], name) for name in CHOSEN_TIMERS if name in chosen}
-        return replace(prompt, timers=replace(prompt.timers, **timers))
+        options = replace(prompt.options, **self._constraint(chosen), **_rejection(chosen))
+        return replace(prompt, options=options, timers=replace(prompt.timers, **timers))
 
     def stream(self, rate: int, prompt: Prompt) -> Stream:
         return self.model.stream(rate, timers=prompt.timers, **vars(prompt.options))
@@ -129,6 +139,17 @@ class Service:
         except TooLongError as error:
             raise RequestError(str(error), HTTPStatus.REQUEST_ENTITY_TOO_LARGE) from error
 
+    def _constraint(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        """The options that say what may be said. One choice among them replaces them all."""
+        if "grammar" in chosen or "words" in chosen:
+            grammar = self._grammar(str(chosen["grammar"])) if "grammar" in chosen else None
+            return {"grammar": grammar, "words": chosen.get("words")}
+        if "default_grammar" not in chosen:
+            return {}
+        is_default = switch(chosen["default_grammar"], "default_grammar")
+        options = self.default.options if is_default else RecognitionOptions(default_grammar=False)
+        return {name: getattr(options, name) for name in ("grammar", "words", "default_grammar")}
+
     def _grammar(self, name: str) -> Grammar:
         if name not in self.grammars:
             known = ", ".join(self.grammars) or "none; start it with --grammars FOLDER"
@@ -136,12 +157,14 @@ class Service:
         return self.grammars[name]
 
 
-def number(value: object, name: str) -> float:
-    """A client's number, whether it came as JSON or as text."""
-    try:
-        return float(str(value))
-    except ValueError:
-        raise OptionError(f'{name} is "{value}". Give a number.') from None
+def _rejection(chosen: Mapping[str, object]) -> dict[str, Any]:
+    """The options that say what to accept. Each replaces the default of the other."""
+    rejection: dict[str, Any] = {}
+    if "reject" in chosen:
+        rejection["reject"] = switch(chosen["reject"], "reject")
+    if "threshold" in chosen:
+        return {"reject": True, "threshold": number(chosen["threshold"], "threshold")} | rejection
+    return rejection if rejection.get("reject", True) else rejection | {"threshold": None}
 
 
 def load_grammars(folder: Path) -> dict[str, Grammar]:

@@ -18,7 +18,7 @@ MAX_COMMAND_CHARACTERS = 20_000
 async def answer(service: Service, socket: WebSocket) -> None:
     # An error before `accept` refuses the handshake, which Asterisk reports to the dial plan.
     with service.calls.reserve(), suppress(WebSocketDisconnect):
-        call = await service.calls.run(Call, service, socket.query_params)
+        call = await service.calls.run(Call, service, socket.query_params.multi_items())
         await socket.accept()
         try:
             await _converse(socket, call, service.calls)

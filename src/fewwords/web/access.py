@@ -3,17 +3,19 @@
 import hashlib
 import hmac
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from ipaddress import ip_address
 from pathlib import Path
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from fewwords.errors import OptionError
-from fewwords.web.errors import RequestError, error_response
+from fewwords.web.errors import WARNINGS_HEADER, RequestError, error_response
 
 _ISOLATING_HEADERS = {
     "cross-origin-resource-policy": "same-origin",
@@ -34,6 +36,8 @@ class Access:
     """A PEM certificate chain, which turns on TLS."""
     key: Path | None = None
     """The certificate's private key, unless that is in the same file."""
+    origins: Sequence[str] = ()
+    """The other web sites whose pages may send requests, such as https://app.example."""
 
     def __post_init__(self) -> None:
         if self.token is None and not is_loopback(self.host):
@@ -48,6 +52,19 @@ class Access:
             )
         if self.key and not self.certificate:
             raise OptionError(f"The key {self.key} needs its certificate. Give --certificate.")
+        object.__setattr__(self, "origins", tuple(map(_as_browsers_send, self.origins)))
+
+
+def _as_browsers_send(origin: str) -> str:
+    match = re.fullmatch(r"([a-z][a-z\d+.-]*)://([a-z\d_.:\[\]-]+)/?", origin.lower())
+    if not match:
+        raise OptionError(
+            f'"{origin}" is not an origin. Name each site by its scheme, host and any port, '
+            "as in https://app.example or http://localhost:5173."
+        )
+    scheme, host = match.groups()
+    default_port = {"http": ":80", "https": ":443"}.get(scheme, "")
+    return f"{scheme}://{host.removesuffix(default_port)}"
 
 
 def is_loopback(host: str) -> bool:
@@ -71,7 +88,8 @@ def protect(app: ASGIApp, access: Access) -> ASGIApp:
             return
         request, respond, cookie = HTTPConnection(scope), app, None
         try:
-            _check_origin(request.headers)
+            if request.headers.get("origin") not in access.origins:
+                _check_origin(request.headers)
             if access.token is None:
                 _check_host(request.headers)
             else:
@@ -90,7 +108,16 @@ def protect(app: ASGIApp, access: Access) -> ASGIApp:
 
         await respond(scope, receive, send_with_headers)
 
-    return guarded_app
+    if not access.origins:
+        return guarded_app
+    # CORS goes outside, because a browser's preflight has no token, and a page must read errors.
+    return CORSMiddleware(
+        guarded_app,
+        access.origins,
+        allow_methods=("GET", "POST"),
+        allow_headers=("*",),
+        expose_headers=(WARNINGS_HEADER,),
+    )
 
 
 def _check_host(headers: Headers) -> None:

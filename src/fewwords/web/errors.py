@@ -10,6 +10,9 @@ from starlette.responses import JSONResponse
 
 from fewwords.errors import FewwordsError
 
+WARNINGS_HEADER = "fewwords-warnings"
+"""Holds the warnings of a reply that is not JSON, as a JSON list."""
+
 
 class RequestError(FewwordsError):
     """A request that is refused, and the HTTP status that says why."""
