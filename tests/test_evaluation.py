@@ -202,6 +202,25 @@ def test_it_says_when_folds_are_not_speaker_disjoint(make, speakers, reason):
     assert evaluation.accuracy == 1
 
 
+@pytest.mark.parametrize("newcomer", [None, "b"])
+@pytest.mark.parametrize("said", [["low"], ["low", "mid"]])
+def test_a_speaker_with_a_few_entries_is_no_fold_to_train_on(make, newcomer, said):
+    takes = [make(entry, "a") for entry in PITCHES for _ in range(3)]
+    engine = PitchEngine()
+    evaluation = evaluate(takes + [make(entry, newcomer) for entry in said], engine=engine)
+    assert (evaluation.accuracy, evaluation.speaker_disjoint) == (1, False)
+    assert min(map(len, engine.training_sets)) >= 12
+
+
+def test_one_speakers_own_entry_is_tested_and_the_rest_stay_apart(corpus, make):
+    engine = PitchEngine()
+    evaluation = evaluate([*corpus, make("ഒൻപത്", "a"), make("ഒൻപത്", "a")], engine=engine)
+    assert (evaluation.accuracy, evaluation.speaker_disjoint) == (1, False)
+    assert 'only one speaker says "ഒൻപത്"' in evaluation.method
+    for takes in engine.training_sets:
+        assert set(Counter(take.speaker for take in takes if take in corpus).values()) == {3}
+
+
 @pytest.mark.parametrize("split", [Folds(4), PaperSplit(10)])
 def test_duplicates_and_segments_of_a_recording_stay_together(make, split):
     families = []

@@ -5,7 +5,7 @@ copies'.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewwords.corpus.listing import fingerprint
+from fewwords.corpus.spelling import quote_some
 from fewwords.corpus.takes import Take
 from fewwords.errors import CorpusError, OptionError
 
@@ -22,6 +23,9 @@ TAKES_PER_TEST_SET = 100
 """A trained model is tested on about this many takes at a time, so that workers can share them."""
 MIN_DUPLICATE_SECONDS = 0.1
 """Shorter segments of different recordings, and silent ones, could be equal by chance."""
+MAX_UNSHARED = 0.1
+"""If a larger share of the takes have an entry that no other speaker says, folds ignore speakers.
+A figure that mixed many known and new voices would describe neither."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +51,11 @@ class Folds:
             raise OptionError(f"The number of folds is {self.count}. Give 2 to {MAX_SPLITS}.")
 
     def plan(self, takes: Sequence[Take], rng: np.random.Generator) -> Plan:
-        groups = _widest_groups(takes)
+        # A speaker cannot be held out with an entry's only takes, which would leave it untaught.
+        unshared = _unshared_entries(takes)
+        held_together = {take for take in takes if unshared.isdisjoint(take.entries)}
+        is_shared = len(held_together) >= (1 - MAX_UNSHARED) * len(takes)
+        groups = _widest_groups(takes, held_together if is_shared else ())
         folds = _stratify(takes, groups, self.count, rng)
         tests = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
         speakers = {take.speaker for take in takes}
@@ -57,6 +65,8 @@ class Folds:
             flaw = "some takes have no speaker"
         elif len(speakers) == 1:
             flaw = "there is only one speaker"
+        elif unshared:
+            flaw = f"only one speaker says {quote_some(unshared)}"
         elif len(set(zip((take.speaker for take in takes), folds, strict=True))) > len(speakers):
             flaw = "the speakers share recordings"
         else:
@@ -77,7 +87,7 @@ class PaperSplit:
             raise OptionError(f"The number of repeats is {self.repeats}. Give 1 to {MAX_SPLITS}.")
 
     def plan(self, takes: Sequence[Take], rng: np.random.Generator) -> Plan:
-        groups = _group(takes, by_speaker=False)
+        groups = _group(takes)
         tests = []
         for _ in range(self.repeats):
             parts = _stratify(takes, groups, 20, rng)
@@ -99,17 +109,35 @@ def for_trained_model(takes: Sequence[Take], method: str) -> Plan:
         if is_full and take.segment.recording is not last.segment.recording:
             starts.append(index)
     tests = np.split(np.arange(len(takes)), starts[1:])
-    return Plan(tests, _widest_groups(takes), method, speaker_disjoint=None)
+    return Plan(tests, _widest_groups(takes, set(takes)), method, speaker_disjoint=None)
 
 
-def _widest_groups(takes: Sequence[Take]) -> NDArray[np.intp]:
+def _unshared_entries(takes: Sequence[Take]) -> set[str]:
+    """The entries that are in several recordings, in all of which the same person speaks alone."""
+    voices, recordings = defaultdict(set), defaultdict(set)
+    for take in takes:
+        voices[take.segment.recording].add(take.speaker)
+        for entry in take.entries:
+            recordings[entry].add(take.segment.recording)
+    speakers = {entry: set().union(*(voices[r] for r in own)) for entry, own in recordings.items()}
+    return {
+        entry
+        for entry, own in speakers.items()
+        if len(own) == 1 and None not in own and len(recordings[entry]) > 1
+    }
+
+
+def _widest_groups(takes: Sequence[Take], by_speaker: Collection[Take]) -> NDArray[np.intp]:
     """Group by speaker, or by recording if that would leave only one group."""
-    speakers = _group(takes, by_speaker=True)
-    return speakers if speakers.any() else _group(takes, by_speaker=False)
+    speakers = _group(takes, by_speaker)
+    return speakers if speakers.any() else _group(takes)
 
 
-def _group(takes: Sequence[Take], *, by_speaker: bool) -> NDArray[np.intp]:
-    """Number the takes from 0, alike where they share a recording, a duplicate or a speaker."""
+def _group(takes: Sequence[Take], by_speaker: Collection[Take] = ()) -> NDArray[np.intp]:
+    """Number the takes from 0, alike where they share a recording or a duplicate.
+
+    Those in `by_speaker` are also alike where they share a speaker.
+    """
     parents: dict[Hashable, Hashable] = {}  # a union-find forest of takes and what they share
 
     def root_of(key: Hashable) -> Hashable:
@@ -124,7 +152,7 @@ def _group(takes: Sequence[Take], *, by_speaker: bool) -> NDArray[np.intp]:
         clip = take.segment.audio
         if take.segment.span and clip.seconds >= MIN_DUPLICATE_SECONDS and np.ptp(clip.samples):
             shared.append(fingerprint(clip))
-        if by_speaker and take.speaker is not None:
+        if take in by_speaker and take.speaker is not None:
             shared.append(take.speaker)
         for key in shared:
             parents[root_of(take)] = root_of(key)
