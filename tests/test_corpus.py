@@ -1,10 +1,12 @@
+import os
 import shutil
+import sys
 import unicodedata
 
 import pytest
-from sounds import digit, pause, say, write
+from sounds import digit, pause, say, take, write
 
-from fewwords import CorpusError, FewwordsWarning, load_takes
+from fewwords import CorpusError, FewwordsWarning, Take, load_takes
 from fewwords.corpus.spelling import normalise, split_entries
 
 pytestmark = pytest.mark.filterwarnings("error::fewwords.FewwordsWarning")
@@ -99,6 +101,12 @@ def test_an_entry_is_never_lost_to_a_bad_take(tmp_path):
         ((), None, "holds no recordings"),
         (("a.wav",), None, "a.wav is not in an entry's subfolder"),
         (("a.wav",), "{label}_*", "does not fit the pattern"),
+        (("lights_on_asha_1.wav",), "{label}_{speaker}_*", 'be "lights" or "lights_on"'),
+        (("on_asha_k_1.wav",), "{label}_{speaker}_1", "in two ways"),
+        (("recordings/yes/1.wav", "recordings/no/1.wav"), None, "You probably mean .*recordings"),
+        (("data/yes/1.wav", "data/no/1.wav", "calls/1.wav"), None, "You probably mean .*data"),
+        (("Audio/7_asha.wav",), None, "You probably mean .*Audio"),
+        (("train/1.wav", "test/1.wav"), None, "is not in an entry's subfolder"),
         (("a.wav",), "{word}", "needs {label} once"),
     ],
 )
@@ -122,6 +130,16 @@ CLEAN = "path,label,speaker,start,end\nin/a.wav,007,NA,0.25,0.5\nin/b.wav,=1+1,,
         CLEAN.replace(",", " , ").replace("path", "Path").replace("label", "LABEL").encode(),
         ("My takes,,,,\n\n" + CLEAN.replace("\n", "\n,,,,\n\n")).encode(),
         CLEAN.replace("/", "\\").encode(),
+        CLEAN.replace(",end", ",stop").encode(),
+        CLEAN.replace("start,end", "Start (s),End (s)").encode(),
+        CLEAN.replace("start,end", "start_time,endTime").encode(),
+        CLEAN.replace("start,end", "onset,offset").encode(),
+        CLEAN.replace(",end", ",duration").replace("0.5", "0.25").encode(),
+        CLEAN.replace("start,end", "offset,duration").replace("0.5", "0.25").encode(),
+        CLEAN.replace("start,end", "start_ms,end [ms]").replace("0.25,0.5", "250,500").encode(),
+        CLEAN.replace("end", "end,notes").replace("0.5", '0.5,"quiet,\nbut fine"').encode(),
+        b'{"file_name": "in/a.wav", "label": "007", "speaker_id": "NA", "start": 0.25, "end": 0.5}'
+        b'\n\n{"file_name": "in/b.wav", "label": "=1+1", "start": null}\n',
         CLEAN.replace("0.25", "０．２５").replace("007", "007\0").encode(),
     ],
 )
@@ -174,8 +192,17 @@ def test_all_faulty_rows_are_reported_at_once(tmp_path):
         (b"path,label,label\na.wav,x,y\n", 'two "label" columns'),
         ("path,label\na.wav,olé\n".encode("cp1252"), "not UTF-8"),
         (b'path,label\na.wav,"x\na.wav,y\n', "unclosed quote"),
+        (b'path,label,notes\na.wav,x,"too quiet\na.wav,y,\n', "row 2: .*unclosed quote"),
+        (b'notes,path,label\n"loud,a.wav,x\n5",a.wav,y\n', "row 2: .*unclosed quote"),
+        (b'path,label,"notes\na.wav,x,5"\na.wav,y,\n', "header: .*unclosed quote"),
+        (b'path,label,notes\na.wav,x,"\n' + b"a.wav,y,\n" * 20_000, "row 2.*unclosed quote"),
+        (b"path,label,from,to\na.wav,x,0,1\na.wav,y,1,2\n", 'rows 2 and 3: .*"start" and "end"'),
+        (b"path,label,start,until\na.wav,x,0,1\na.wav,x,1,2\n", "both run to the end"),
+        (b"path,label,start (samples)\na.wav,x,0\n", "Give times in seconds"),
+        (b'{"path": "a.wav", "label": "x"}\n[1]\n', "JSON object on line 2"),
         (b"path,label,start,end\na.wav,x,250,500\n", "Give times in seconds"),
     ],
+    ids=lambda value: str(value)[:40],
 )
 def test_an_ambiguous_manifest_is_refused_with_the_cause(tmp_path, data, message):
     (make(tmp_path, "a.wav") / "takes.csv").write_bytes(data)
@@ -187,3 +214,33 @@ def test_an_endless_manifest_is_refused_before_its_rows_are_checked(tmp_path):
     (tmp_path / "takes.csv").write_text("path,label\n" + "missing.wav,a\n" * 500_000)
     with pytest.raises(CorpusError, match="more than 500,000 lines"):
         load_takes(tmp_path / "takes.csv")
+
+
+def test_a_pattern_keeps_the_dot_in_a_label(tmp_path):
+    assert summary(load_takes(make(tmp_path, "0.5.wav"), pattern="{label}"))[0][0] == ("0.5",)
+
+
+def test_a_usual_name_for_a_corpus_can_still_be_an_entry(tmp_path):
+    make(tmp_path, "audio/asha/1.wav", "audio/ravi/1.wav", "video/asha/1.wav")
+    assert [take.text for take in load_takes(tmp_path)] == ["audio", "audio", "video"]
+    shutil.rmtree(tmp_path / "video")
+    (tmp_path / "audio/fewwords-label.txt").write_text("audio")
+    assert [take.text for take in load_takes(tmp_path)] == ["audio", "audio"]
+
+
+def test_a_hidden_entry_is_named(tmp_path):
+    make(tmp_path, ".5/1.wav", "1/1.wav", ".fewwords-studio/removed/1/1.wav")
+    with pytest.warns(FewwordsWarning, match=r"\.5 is hidden") as caught:
+        assert [take.text for take in load_takes(tmp_path)] == ["1"]
+    assert len(caught) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode names")
+def test_a_folder_name_that_is_not_utf8_is_refused(tmp_path):
+    with pytest.raises(CorpusError, match=r"1\.wav has a label that is not UTF-8"):
+        load_takes(make(tmp_path, os.fsdecode(b"arr\xeat/1.wav")))
+
+
+@pytest.mark.parametrize("entries", ["ačiū", ["ačiū"], (unicodedata.normalize("NFD", "ačiū"),)])
+def test_a_take_made_in_code_has_whole_entries(entries):
+    assert Take(entries, take("", digit(1)).segment).entries == ("ačiū",)

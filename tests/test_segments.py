@@ -101,7 +101,12 @@ def test_audacity(tmp_path):
         (".TextGrid", short_textgrid(("Mary", "a"), ("John", "b")), 'tiers: "Mary", "John"'),
         (".TextGrid", short_textgrid(("words", "a"))[:-6], "ends too soon"),
         (".TextGrid", short_textgrid(("words", "a")).replace("0.2", '"x"'), "should have a number"),
-        (".TextGrid", "ooBinaryFile", "not a valid TextGrid"),
+        (".TextGrid", "ooBinaryFile\x08TextGrid", "is a binary TextGrid"),
+        (".txt", "label\tstart\tend\nyes\t0.1\t0.5\n", "line 2: it should have a start"),
+        (".txt", "start,duration,label\n0.1,0.5,yes\n", "line 1: it should have a start"),
+        (".txt", "start (ms),end (ms),label\n0,1,yes\n", "line 1: it should have a start"),
+        (".txt", "0.1,0.5,yes,asha\n", "line 1: it should have a start"),
+        (".txt", "0:00.1\t0:00.5\tyes\n", "line 1: it should have a start"),
     ],
 )
 def test_faulty_labels(tmp_path, suffix, text, message):
@@ -133,3 +138,35 @@ def test_entry_folders_survive_notes_and_a_stray_label_file(tmp_path):
     (tmp_path / "no/1.txt").write_text("0\t1\tclick\n")
     with pytest.warns(FewwordsWarning, match="Label files are ignored"):
         assert [take.text for take in load_takes(tmp_path)] == ["no", "yes", "yes"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [
+        (".txt", "Start\tEnd\tLabel\n0.1\t0.4\tturn on\n0.5\t1\t7\n"),
+        (".txt", "Session 2\n\nstart,end,label\n0.1,0.4,turn on\n,,\n0.5,1,7\n"),
+        (".txt", "0,1;0,4;turn on;\n0,5;1;7;\n"),
+        (".txt", '"0.1"\t"0.4"\t"turn on"\n0.5\t1\t"7"\n'),
+        (".txt", "0.1  0.4 turn on\n0.5 1 7\n"),
+        (".csv", '"0,1","0,4","turn on"\n"0,5",1,7\n'),
+    ],
+)
+def test_audacity_labels_as_a_spreadsheet_saves_them(tmp_path, suffix, text):
+    labelled(tmp_path / "asha", suffix, text)
+    takes = [(take.text, take.speaker, take.segment.span) for take in load_takes(tmp_path)]
+    assert takes == [("turn on", "asha", (0.1, 0.4)), ("7", "asha", (0.5, 1))]
+
+
+@pytest.mark.parametrize("text", ["0\t1\tgood\n", "0\t0.5\tSound 1\n0.5\t1\tSound 2\n"])
+def test_labels_left_in_entry_folders_are_ambiguous(tmp_path, text):
+    for entry in ("yes", "no"):
+        record(tmp_path / entry / f"{entry}.wav")
+        (tmp_path / entry / f"{entry}.txt").write_text(text)
+    with pytest.raises(CorpusError, match=r'entries "no", "yes", and its label files give "[gS]'):
+        load_takes(tmp_path)
+    assert [take.text for take in load_takes(tmp_path, pattern="{label}/*")] == ["no", "yes"]
+
+
+def test_a_folder_named_as_its_labels_is_not_a_speaker(tmp_path):
+    labelled(tmp_path / "yes/asha", ".txt", "0\t1\tyes\n")
+    assert [(take.text, take.speaker) for take in load_takes(tmp_path)] == [("yes", "asha")]

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
 
-from fewwords.corpus import list_takes
+from fewwords.corpus.folder import AUDIO_EXTENSIONS
+from fewwords.corpus.layout import list_takes
 from fewwords.corpus.listing import read_takes
-from fewwords.corpus.manifest import has_header
+from fewwords.corpus.manifest import header_of
 from fewwords.corpus.spelling import normalise, split_entries, warn_of_case_clashes
 from fewwords.corpus.takes import Take, TypedEntry
-from fewwords.corpus.word_list import AUDIO_EXTENSIONS, parse_word_list
+from fewwords.corpus.word_list import parse_word_list
 from fewwords.errors import CorpusError, OptionError
 from fewwords.grammar import Grammar
 from fewwords.model import Model, load
@@ -135,7 +136,7 @@ def _open(path: Path) -> Model | Grammar | list[TypedEntry] | Path:
         return load(path)
     if suffix == ".jsgf":
         return Grammar.load(path)
-    if suffix == ".txt" and not has_header(text := read_text(path, CorpusError)):
+    if suffix == ".txt" and not header_of(text := read_text(path, CorpusError)):
         return parse_word_list(text, str(path))
     if suffix[1:] in AUDIO_EXTENSIONS:
         raise CorpusError(

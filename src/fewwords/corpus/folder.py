@@ -1,5 +1,6 @@
 """Folders of takes: ENTRY/take.wav, ENTRY/SPEAKER/take.wav, or any layout that a pattern fits."""
 
+import itertools
 import os
 import re
 import warnings
@@ -9,6 +10,7 @@ from functools import cache
 from pathlib import Path, PurePath
 
 from fewwords.corpus.listing import Listing
+from fewwords.corpus.pattern import Pattern
 from fewwords.corpus.spelling import normalise
 from fewwords.errors import CorpusError, FewwordsWarning
 from fewwords.storage.files import read_text
@@ -20,12 +22,13 @@ LABEL_FILE = "fewwords-label.txt"
 # for having an unusual extension.
 _NOT_AUDIO = re.compile(
     r"(readme|licen[cs]e|copying|icon\r)$|.*(~|\.(txt|md|rst|rtf|pdf|docx?|odt|html?|csv|tsv|xlsx?"
-    r"|ods|json|ya?ml|xml|ini|db|log|lab|phn|wrd|textgrid|png|jpe?g|gif|svg|py|sh|zip|fw|jsgf|gram"
+    r"|ods|jsonl?|ya?ml|xml|ini|db|log|lab|phn|wrd|textgrid|png|jpe?g|gif|svg|py|sh|zip|fw|jsgf|gram"
     r"|aup3?|pkf?|asd|reapeaks|lnk))$",
     re.IGNORECASE,
 )
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
-_PLACEHOLDERS = {"{label}": "(?P<label>[^/]+?)", "{speaker}": "(?P<speaker>[^/]+?)", "*": "[^/]*?"}
+AUDIO_EXTENSIONS = ("wav", "flac", "mp3", "ogg", "opus", "m4a", "webm", "sph")
+"""The common ones, which serve only to explain a mistake. Audio is read by its content."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,9 @@ def list_by_subfolder(folder: Path, paths: Sequence[Path]) -> list[FileListing]:
     return listings
 
 
-def list_folder(folder: Path, pattern: str | None) -> list[Listing]:
-    paths = find_audio(folder)
+def list_folder(folder: Path, paths: Sequence[Path], pattern: str | None) -> list[FileListing]:
+    """The takes among `paths`, which `find_audio` found in `folder`. The rest are named."""
+    _warn_of_hidden_takes(folder)
     if not paths:
         raise CorpusError(f"{folder} holds no recordings. Put each entry's takes in a subfolder.")
     listings = (
@@ -87,8 +91,9 @@ def list_folder(folder: Path, pattern: str | None) -> list[Listing]:
     fault = f'does not fit the pattern "{pattern}"' if pattern else "is not in an entry's subfolder"
     if not listings:
         raise CorpusError(
-            f"{unlabelled[0]} {fault}, nor does any other file have a label. Use one subfolder for "
-            'each entry, a manifest, or a pattern such as "{label}_{speaker}_*".'
+            f"{unlabelled[0]} {fault}, nor does any other file have a label. Give the folder that "
+            "has a subfolder for each entry, as in recordings/ and not recordings/*, a manifest, "
+            'or a pattern such as "{label}_{speaker}_*".'
         )
     if unlabelled:
         others = f", with {len(unlabelled) - 1:,} more like it" if len(unlabelled) > 1 else ""
@@ -96,40 +101,33 @@ def list_folder(folder: Path, pattern: str | None) -> list[Listing]:
         warnings.warn(message, FewwordsWarning, stacklevel=3)
     if not pattern:
         _warn_of_empty_entries(folder, paths)
-    return list(listings)
-
-
-def _list_by_pattern(folder: Path, paths: Sequence[Path], pattern: str) -> list[FileListing]:
-    layout, listings = _compile(pattern), []
-    for path in paths:
-        match = layout.search(normalise(path.relative_to(folder).as_posix()))
-        if match and (label := normalise(match["label"])):
-            listings.append(FileListing(path, (label,), match.groupdict().get("speaker")))
     return listings
 
 
-def _warn_of_empty_entries(folder: Path, paths: list[Path]) -> None:
+def _list_by_pattern(folder: Path, paths: Sequence[Path], pattern: str) -> list[FileListing]:
+    layout = Pattern(pattern)
+    matches = ((path, layout.match(path.relative_to(folder))) for path in paths)
+    return [FileListing(path, (match[0],), match[1]) for path, match in matches if match]
+
+
+def _warn_of_hidden_takes(folder: Path) -> None:
+    """An entry such as ".5" hides its folder. The studio's removed takes lie deeper than these."""
+    for hidden in sorted([*folder.glob(".[!_]*"), *folder.glob("[!._]*/.[!_]*")]):
+        files = itertools.chain([hidden], hidden.glob("[!.]*"), hidden.glob("*/[!.]*"))
+        if any(file.suffix[1:].lower() in AUDIO_EXTENSIONS for file in files):
+            message = (
+                f"{hidden} is hidden by its dot, so it is left out. To learn it, rename it. A "
+                f"folder's {LABEL_FILE} or a manifest can give any label."
+            )
+            warnings.warn(message, FewwordsWarning, stacklevel=4)
+
+
+def _warn_of_empty_entries(folder: Path, paths: Sequence[Path]) -> None:
     used = {path.relative_to(folder).parts[0] for path in paths}
     for child in sorted(folder.iterdir()):
         if child.is_dir() and child.name not in used and not is_hidden(child.name):
             message = f"{child} holds no recordings, so it is not an entry."
             warnings.warn(message, FewwordsWarning, stacklevel=4)
-
-
-def _compile(pattern: str) -> re.Pattern[str]:
-    """A pattern matches the end of a path, from a slash on. The extension is optional."""
-    parts = re.split(r"(\{[^{}]*\}|\*)", normalise(pattern).replace("\\", "/"))
-    if parts.count("{label}") != 1 or parts.count("{speaker}") > 1:
-        raise CorpusError(
-            f'The pattern "{pattern}" needs {{label}} once, and may have {{speaker}} once, '
-            'as in "{label}_{speaker}_*".'
-        )
-    # Any other placeholder, such as {take}, matches like a star.
-    regex = "".join(
-        _PLACEHOLDERS.get(part, _PLACEHOLDERS["*"]) if index % 2 else re.escape(part)
-        for index, part in enumerate(parts)
-    )
-    return re.compile(rf"(^|/){regex}(\.[^./]+)?$", re.IGNORECASE)
 
 
 def _refuse(error: OSError) -> None:

@@ -1,19 +1,34 @@
 """Label files with one interval a line: TIMIT's .phn and Audacity's .txt."""
 
+import csv
+import itertools
 import math
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fewwords.audio import Source
+from fewwords.corpus.columns import Column, find_columns
 from fewwords.corpus.spelling import normalise
 from fewwords.errors import AudioError, CorpusError
 from fewwords.storage.files import read_text
 
 TIMIT_RATE = 16_000
+MAX_HEAD_CHARACTERS = 2_000
+_EXPECTED = "it should have a start and an end in seconds, and then a label"
 _PHN_LINE = re.compile(r"\s*(\d+)\s+(\d+)\s+(\S+)\s*")
-# Audacity writes the decimal mark of the user's locale. Its tabs tell it from a TIMIT transcript.
-_AUDACITY_LINE = re.compile(r"(\d+(?:[.,]\d+)?)\t(\d+(?:[.,]\d+)?)(?:\t|$)(.*)")
+# Audacity writes the decimal mark of the user's locale, and a spreadsheet may change the tabs.
+_TIME = re.compile(r"\d+([.,]\d+)?")
+_DELIMITERS = "\t;,|"
+_SHOWS_TIMES = re.compile(
+    r"""^[\s"]* \d[\d.,:]* [" ]* [\t;|] [" ]* \d         # two numbers that start a line
+      | ^[\s"]* \d+ , \d+ , [" ]* [^\W\d]                # whole seconds, with commas
+      | (^|[\t;,|]) [" ]* \d[\d:]*[.,]\d+ [\t;,|" ]+ \d[\d:]*[.,]\d+ ([\t;,|" ]|$)  # two fractions
+    """,
+    re.VERBOSE,
+)
+"""Whole numbers parted by spaces do not count: a TIMIT transcript starts with those."""
 
 # The usual folding of TIMIT's 61 phones to 39 classes (Lee and Hon, 1989).
 _GLOTTAL_STOP = "q"
@@ -58,7 +73,13 @@ def read_phn(path: Path, recording: Path) -> list[Interval]:
         rate = next(Source(recording).blocks()).rate
     except AudioError:
         rate = TIMIT_RATE  # the fault is reported when the takes are read
-    return _read_lines(path, _PHN_LINE, rate, "a first sample, a last sample and a phone")
+
+    def parse(line: str) -> Interval:
+        if not (match := _PHN_LINE.fullmatch(line)):
+            raise ValueError("it should have a first sample, a last sample and a phone")
+        return Interval(float(match[1]) / rate, float(match[2]) / rate, normalise(match[3]))
+
+    return _parse_lines(path, enumerate(read_text(path, CorpusError).splitlines(), start=1), parse)
 
 
 def fold(phones: list[Interval]) -> list[Interval]:
@@ -71,7 +92,18 @@ def fold(phones: list[Interval]) -> list[Interval]:
 
 
 def read_audacity(path: Path) -> list[Interval]:
-    return _read_lines(path, _AUDACITY_LINE, 1, "a start, an end and a label, with tabs between")
+    """Labels as Audacity exports them, or as a spreadsheet saves them again."""
+    lines = list(enumerate(read_text(path, CorpusError).splitlines(), start=1))
+    titles = list(itertools.takewhile(lambda each: not _SHOWS_TIMES.search(each[1]), lines))
+    for number, line in titles:
+        headers = [
+            find_columns(_cells(line[:MAX_HEAD_CHARACTERS], delimiter)) for delimiter in _DELIMITERS
+        ]
+        if re.match(r"\W*\d\S*\s.*\d", line) or any(map(_differs_from_audacity, headers)):
+            raise CorpusError(f"{path}, line {number}: {_EXPECTED}.")
+    # After a backslash, Audacity gives the frequency range of the label above.
+    labels = (each for each in lines[len(titles) :] if not each[1].lstrip('"').startswith("\\"))
+    return _parse_lines(path, labels, _parse_audacity)
 
 
 def is_audacity(path: Path) -> bool:
@@ -83,22 +115,39 @@ def is_audacity(path: Path) -> bool:
             raise
         # Notes may be in any encoding. If these are labels, reading them reports the encoding.
         text = path.read_text("ascii", "replace")
-    return bool(_AUDACITY_LINE.match(text.lstrip().partition("\n")[0].rstrip("\r")))
+    return any(map(_SHOWS_TIMES.search, text.lstrip()[:MAX_HEAD_CHARACTERS].splitlines()[:5]))
 
 
-def _read_lines(
-    path: Path, layout: re.Pattern[str], ticks_a_second: int, expected: str
+def _differs_from_audacity(header: dict[str, Column]) -> bool:
+    """Whether a header row shows a duration in the place of the end, or another unit."""
+    is_duration = "duration" in header and header["duration"].index == 1
+    return is_duration or ("start" in header and not header["start"].is_in_seconds)
+
+
+def _parse_audacity(line: str) -> Interval:
+    for delimiter in _DELIMITERS + " ":
+        start, end, *rest = [*_cells(line, delimiter), "", ""]
+        labels = list(filter(None, rest))
+        is_phrase = delimiter in "\t "  # otherwise, a further cell is another column
+        if _TIME.fullmatch(start) and _TIME.fullmatch(end) and (is_phrase or len(labels) < 2):
+            times = (float(time.replace(",", ".")) for time in (start, end))
+            return Interval(next(times), next(times), " ".join(labels))
+    raise ValueError(_EXPECTED)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    (cells,) = csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != " ")
+    return [normalise(cell) for cell in cells if cell or delimiter != " "]
+
+
+def _parse_lines(
+    path: Path, lines: Iterable[tuple[int, str]], parse: Callable[[str], Interval]
 ) -> list[Interval]:
     intervals = []
-    for number, line in enumerate(read_text(path, CorpusError).splitlines(), start=1):
-        # After a backslash, Audacity gives the frequency range of the label above.
-        if not line.strip() or line.startswith("\\"):
-            continue
+    for number, line in lines:
         try:
-            if not (match := layout.fullmatch(line)):
-                raise ValueError(f"it should have {expected}")
-            start, end = (float(match[n].replace(",", ".")) / ticks_a_second for n in (1, 2))
-            intervals.append(Interval(start, end, normalise(match[3])))
-        except ValueError as error:
+            if normalise(line).strip(f'{_DELIMITERS}" '):
+                intervals.append(parse(line))
+        except (ValueError, csv.Error) as error:
             raise CorpusError(f"{path}, line {number}: {error}.") from error
     return intervals

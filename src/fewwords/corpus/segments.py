@@ -1,5 +1,6 @@
 """Folders of recordings with segment labels beside them. See docs/segment-labels.md."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,10 +8,12 @@ from pathlib import Path
 from fewwords.corpus import label_files, textgrid
 from fewwords.corpus.label_files import Interval
 from fewwords.corpus.listing import Listing
-from fewwords.corpus.spelling import holds_unknown_word, normalise
+from fewwords.corpus.spelling import holds_unknown_word, normalise, quote_some
 from fewwords.errors import CorpusError, FewwordsWarning
 
-_SUFFIXES = (".phn", ".textgrid", ".txt")
+_TABLES = (".txt", ".tsv", ".csv", ".lab")
+"""These are labels only if they hold times, in the order that Audacity gives them."""
+_SUFFIXES = (".phn", ".textgrid", *_TABLES)
 """In order of preference, where a recording has several label files."""
 
 
@@ -45,25 +48,53 @@ def list_segments(
     folder: Path, labels: dict[Path, Path | None], *, fold_phones: bool
 ) -> list[Listing]:
     """One take for each labelled interval. The speaker is the recording's subfolder."""
+    intervals = {
+        recording: _read_intervals(file, recording, fold_phones) if file else []
+        for recording, file in labels.items()
+    }
+    _refuse_leftovers(folder, intervals)
     listings = []
-    for recording, file in labels.items():
-        intervals = _read_intervals(file, recording, fold_phones) if file else []
-        if not intervals:
+    for recording, own in intervals.items():
+        if not own:
             message = f"{recording} has no segment labels beside it. It is left out."
             warnings.warn(message, FewwordsWarning, stacklevel=3)
-        speaker = normalise("/".join(recording.relative_to(folder).parts[:-1])) or None
+        names = [normalise(name) for name in recording.relative_to(folder).parts[:-1]]
+        if names and {interval.label for interval in own} == {names[0]}:
+            del names[0]  # the labels mark the takes in an entry's folder
         listings += [
-            Listing(recording, (interval.label,), speaker, (interval.start, interval.end))
-            for interval in intervals
-            if not holds_unknown_word(interval.label)  # as `recognize --labels` may write
+            Listing(recording, (each.label,), "/".join(names) or None, (each.start, each.end))
+            for each in own
+            if not holds_unknown_word(each.label)  # as `recognize --labels` may write
         ]
     if not listings:
         raise CorpusError(f"The label files in {folder} hold no interval labelled with an entry.")
     return listings
 
 
+def _refuse_leftovers(folder: Path, intervals: dict[Path, list[Interval]]) -> None:
+    """Labels that only mark or number sounds may have been left in the folders of entries."""
+    subfolders = {each.relative_to(folder).parts[0] for each in intervals if each.parent != folder}
+    files = [[interval.label for interval in own] for own in intervals.values() if own]
+    distinct = {label for labels in files for label in labels}
+    only_marks = len(subfolders) > 1 and len(distinct) == 1 and max(map(len, files)) == 1
+    if only_marks or (subfolders and files and all(map(_counts_up, files))):
+        raise CorpusError(
+            f"{folder} can be read in two ways: its subfolders give the entries "
+            f"{quote_some(subfolders)}, and its label files give {quote_some(distinct)}. For the "
+            "subfolders, move the label files away or give --pattern '{label}/*'. For the labels, "
+            "list them in a manifest."
+        )
+
+
+def _counts_up(labels: list[str]) -> bool:
+    """Whether they are "Sound 1", "Sound 2" and so on, as Audacity writes in any language."""
+    numbered = [re.fullmatch(r"(\D+)(\d{1,6})", label) for label in labels]
+    parts = [(match[1], int(match[2])) for match in numbered if match]
+    return bool(parts) and parts == [(parts[0][0], n + 1) for n in range(len(labels))]
+
+
 def _holds_labels(file: Path) -> bool:
-    return file.suffix.lower() != ".txt" or label_files.is_audacity(file)
+    return file.suffix.lower() not in _TABLES or label_files.is_audacity(file)
 
 
 def _read_intervals(file: Path, recording: Path, fold_phones: bool) -> list[Interval]:
@@ -72,4 +103,5 @@ def _read_intervals(file: Path, recording: Path, fold_phones: bool) -> list[Inte
         return label_files.fold(intervals) if fold_phones else intervals
     if fold_phones:
         raise CorpusError(f"{file} is not a TIMIT .phn file, so its labels cannot be folded.")
-    return label_files.read_audacity(file) if file.suffix.lower() == ".txt" else textgrid.read(file)
+    is_table = file.suffix.lower() in _TABLES
+    return label_files.read_audacity(file) if is_table else textgrid.read(file)

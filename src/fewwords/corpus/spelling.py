@@ -10,7 +10,7 @@ from fewwords.errors import FewwordsWarning
 from fewwords.results import UNKNOWN
 
 RESERVED = f'"{UNKNOWN}" stands for refused speech, so it cannot be an entry or a part of one.'
-MAX_QUOTED = 8
+MAX_LISTED = 10
 
 # A Malayalam chillu is one code point, or a consonant, a virama and a zero-width joiner. No
 # Unicode normal form joins the two.
@@ -54,11 +54,15 @@ def warn_of_case_clashes(entries: Iterable[str], others: Iterable[str] = ()) -> 
             warnings.warn(message, FewwordsWarning, stacklevel=5)
 
 
+def list_some(items: Sequence[str]) -> str:
+    """The first few `items`, for a message that must stay short when there are thousands."""
+    rest = len(items) - MAX_LISTED
+    return ", ".join(items[:MAX_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
 def quote_some(labels: Iterable[str]) -> str:
-    """The first few distinct labels, for a message."""
-    distinct = sorted(set(labels))
-    more = f" and {len(distinct) - MAX_QUOTED:,} more" if len(distinct) > MAX_QUOTED else ""
-    return ", ".join(f'"{label}"' for label in distinct[:MAX_QUOTED]) + more
+    """The first few distinct labels, in order and in quotes."""
+    return list_some([f'"{label}"' for label in sorted(set(labels))])
 
 
 def describe_unknown(word: str, entries: Sequence[str]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fewwords.audio import Audio
-from fewwords.corpus.spelling import RESERVED, holds_unknown_word
+from fewwords.corpus.spelling import RESERVED, holds_unknown_word, normalise
 from fewwords.errors import CorpusError
 
 
@@ -27,12 +27,16 @@ class Take:
     """One recording of an entry, or of several entries in a row."""
 
     entries: tuple[str, ...]
+    """A string alone is one entry."""
     segment: Segment
     speaker: str | None = None
     name: str = "A take"
     """What messages call the take: usually its path."""
 
     def __post_init__(self) -> None:
+        given = [self.entries] if isinstance(self.entries, str) else self.entries
+        object.__setattr__(self, "entries", tuple(normalise(str(entry)) for entry in given))
+        _require_unicode(self.text, self.name)
         if holds_unknown_word(self.text):
             raise CorpusError(
                 f'{self.name} is labelled "{self.text}". {RESERVED} Give what was said, or leave '
@@ -55,6 +59,7 @@ class TypedEntry:
     """What messages call it, such as "words.txt, line 3"."""
 
     def __post_init__(self) -> None:
+        _require_unicode(self.entry, self.name)
         if holds_unknown_word(self.entry):
             raise CorpusError(f'{self.name} is "{self.entry}". {RESERVED} Leave it out.')
 
@@ -67,3 +72,13 @@ def isolated_entries(takes: Sequence[Take], engine: str) -> tuple[str, ...]:
             "entry a take. Give each entry's start and end, or use the embedding engine."
         )
     return tuple(sorted({take.text for take in takes}))
+
+
+def _require_unicode(label: str, name: str) -> None:
+    """Python gives a file name's undecodable bytes as surrogates, which no output can hold."""
+    try:
+        label.encode()
+    except UnicodeEncodeError as error:
+        raise CorpusError(
+            f"{name} has a label that is not UTF-8: {label!a}. Type its name again."
+        ) from error

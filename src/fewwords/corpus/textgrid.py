@@ -6,16 +6,20 @@ from pathlib import Path
 
 from fewwords.corpus.label_files import Interval
 from fewwords.corpus.spelling import normalise
-from fewwords.errors import CorpusError
+from fewwords.errors import CorpusError, file_errors
 from fewwords.storage.files import read_text
 
 WORD_TIERS = ("words", "word")
+_BINARY = b"ooBinaryFile"
 # Like Praat, read only strings and free-standing numbers. The two forms have the same tokens.
 _TOKEN = re.compile(r'"((?:[^"]|"")*)"|!.*|(?<![^\s=])([-+]?\.?\d[\d.eE+-]*)(?!\S)')
 
 
 def read(path: Path) -> list[Interval]:
     """The labelled intervals of the only tier that has any, or else of the one called "words"."""
+    with file_errors(CorpusError, path, "read"), path.open("rb") as file:
+        if file.read(len(_BINARY)) == _BINARY:
+            raise CorpusError(f'{path} is a binary TextGrid. In Praat, use "Save as text file".')
     try:
         tiers = [tier for tier in _parse_tiers(read_text(path, CorpusError)) if tier[1]]
     except ValueError as error:

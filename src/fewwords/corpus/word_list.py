@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from fewwords.corpus.folder import AUDIO_EXTENSIONS
 from fewwords.corpus.spelling import RESERVED, holds_unknown_word, normalise
 from fewwords.corpus.takes import TypedEntry
 from fewwords.errors import CorpusError
@@ -15,8 +16,6 @@ MAX_LINES = 10_000
 MAX_LINE_CHARACTERS = 1_000
 MAX_FAULTS_SHOWN = 10
 MIN_NUMBERED_LINES = 3
-AUDIO_EXTENSIONS = ("wav", "flac", "mp3", "ogg", "opus", "m4a", "webm", "sph")
-"""The common ones, which serve only to explain a mistake. Audio is read by its content."""
 
 # A comma, a slash or a hash inside quotes or /IPA/ has no special meaning.
 _QUOTED = r'"(?:[^"]|"")*"|“[^“”]*”|„[^“”]*[“”]|«[^«»]*»'

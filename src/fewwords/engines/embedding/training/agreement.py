@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fewwords.audio import Floats
+from fewwords.corpus.spelling import list_some
 from fewwords.engines.embedding.acoustic.models import WordModels
 from fewwords.engines.embedding.acoustic.observations import unit_length
 from fewwords.engines.embedding.text.model import Prediction
 from fewwords.engines.embedding.training.alignment import MAX_ALIGNERS, Aligner
 from fewwords.engines.embedding.training.examples import Example, Occurrence
-from fewwords.engines.embedding.training.spelling import listed, state_means
+from fewwords.engines.embedding.training.spelling import state_means
 from fewwords.engines.embedding.tuning import Tuning
 from fewwords.errors import FewwordsWarning
 
@@ -89,8 +90,8 @@ def reconcile(
             wrong.append(f'"{entries[number]}" /{own[number][0].pronunciation}/')
     if wrong:
         _warn(
-            f"The takes do not sound like the spelling of {listed(wrong)}, so the takes alone are "
-            "used. If they are right, type how they sound in a line: entry = spelling."
+            f"The takes do not sound like the spelling of {list_some(wrong)}, so the takes alone "
+            "are used. If they are right, type how they sound in a line: entry = spelling."
         )
     for example, occurrences in located.items():
         said = [entries[entry] for entry in example.entries]

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from fewwords.corpus.spelling import list_some
 from fewwords.engines.embedding.acoustic.observations import unit_length
 from fewwords.engines.embedding.knowledge import Lexicon
 from fewwords.engines.embedding.text.model import Prediction
-from fewwords.engines.embedding.training.spelling import listed
 from fewwords.errors import FewwordsWarning
 
 OUTLINE_STATES = 4
@@ -39,7 +39,7 @@ def warn_of_homophones(lexicon: Lexicon, predicted: Mapping[str, Sequence[Predic
             near.append(f'"{owners[one]}" /{first}/ and "{owners[other]}" /{second}/')
     for pairs, fault in ((same, "the same"), (near, "nearly the same")):
         if pairs:
-            message = f"These entries sound {fault}: {listed(pairs)}. Reword one of each pair."
+            message = f"These entries sound {fault}: {list_some(pairs)}. Reword one of each pair."
             warnings.warn(message, FewwordsWarning, stacklevel=2)
 
 

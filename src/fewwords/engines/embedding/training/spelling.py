@@ -27,7 +27,6 @@ MAX_SENTENCES = 300
 MANY_ENTRIES = 200
 """Beyond this, the search takes longer than the encoder. So an entry's forms alone and in sentences
 are averaged into one word model, which keeps typed entries as fast as recorded ones."""
-MAX_LISTED = 10
 
 _Spellings: TypeAlias = dict[str, dict[str, str]]
 """By entry and then by pronunciation, so that two spellings of one sound are one variant."""
@@ -80,12 +79,6 @@ def predict(
 def state_means(variant: Prediction) -> Floats:
     """The directions of a chain whose states last as long as those of a recorded entry."""
     return unit_length(variant.resampled(states_for(variant.frames)))
-
-
-def listed(names: Sequence[str]) -> str:
-    """`names` for a message, which must stay short when there are thousands."""
-    rest = len(names) - MAX_LISTED
-    return ", ".join(names[:MAX_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _language(data: TrainingSet, base: Foundation) -> str | None:
