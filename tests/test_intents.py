@@ -72,7 +72,7 @@ def test_files_streams_and_calls_give_the_intent_and_slots(demo_model):
     for result in (demo_model.recognize(samples, RATE, grammar=grammar), live):
         assert (result.intent, result.slots) == ("dial", SLOTS)
     service = Service(demo_model, Prompt(), {"dial": grammar}, max_calls=1)
-    call = Call(service, {"grammar": "dial", "sample_rate": str(RATE)})
+    call = Call(service, {"grammar": "dial", "sample_rate": str(RATE)}.items())
     call.receive(pcm(samples))
     while call.has_block:
         call.feed_block()

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -34,6 +35,12 @@ class Model:
         self.training = dict(training)
         """The seed, the speakers, each entry's number of takes, and any threshold or grammar."""
         self._transcriber = classifier if isinstance(classifier, Transcriber) else None
+        self._extended: WeakKeyDictionary[Grammar, Transcriber] = WeakKeyDictionary()
+        """With the new words of each grammar, for as long as a caller keeps that grammar."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The caches cannot be pickled."""
+        return type(self), (self.classifier, self.engine, self.training)
 
     def __repr__(self) -> str:
         return f"<fewwords.Model: {self.engine} engine, {len(self.entries)} entries>"
@@ -98,23 +105,23 @@ class Model:
         if options.words is not None and options.threshold is None:
             self._require_transcriber("recognise several entries in a row")
         self._require_transcriber("use a grammar or a threshold")
-        result = self._transcribe(source, self._network(options), self.threshold_for(options))
+        result = self._transcribe(source, *self._prepare(options), self.threshold_for(options))
         return with_meaning(result, options.grammar)
 
     def stream(self, rate: int, *, timers: Timers | None = None, **options: Any) -> Stream:
         """Start recognising live audio at `rate` hertz. The options are those of `recognize`."""
-        transcriber = self._require_transcriber("recognise live audio")
+        self._require_transcriber("recognise live audio")
         check_rate(rate, "The stream")
         chosen = self.options_in_force(RecognitionOptions.of(**options))
-        allowed, threshold = self._network(chosen), self.threshold_for(chosen)
-        listener = transcriber.listen(rate, allowed, threshold, timers or Timers())
+        transcriber, allowed = self._prepare(chosen)
+        listener = transcriber.listen(rate, allowed, self.threshold_for(chosen), timers or Timers())
         return Stream(listener, rate, chosen.grammar)
 
     def align(
         self, source: AudioSource, text: str, rate: int | None = None, *, channel: int | None = None
     ) -> Result:
         """Find when each entry of `text` is said. A low confidence marks a doubtful one."""
-        self._require_transcriber("align a transcript")
+        transcriber = self._require_transcriber("align a transcript")
         said = split_entries(text, self.entries)
         if not said:
             raise OptionError("The transcript is empty.")
@@ -122,7 +129,7 @@ class Model:
             raise OptionError(f"In the transcript, {describe_unknown(unknown[0], self.entries)}")
         recording = Source(source, rate, channel)
         allowed = network.exactly(tuple(map(self.entries.index, said)))
-        result = self._transcribe(recording, allowed, threshold=0)
+        result = self._transcribe(recording, transcriber, allowed, threshold=0)
         if result.reason is Reason.TOO_LONG:
             raise AudioError(f"{recording} is too long to align. Split it into parts.")
         if not result.words:
@@ -147,18 +154,33 @@ class Model:
             )
         return self._transcriber
 
-    def _network(self, options: RecognitionOptions) -> Network | None:
-        if options.words is not None:
-            return network.counted(len(self.entries), *parse_word_count(options.words))
-        return options.grammar.network(self.entries) if options.grammar else None
-
-    def _transcribe(self, source: Source, allowed: Network | None, threshold: float) -> Result:
-        """Feed a recording to a listener. Under a network, it is one utterance."""
+    def _prepare(self, options: RecognitionOptions) -> tuple[Transcriber, Network | None]:
+        """A transcriber that has all the words of `options`, and the sequences that they allow."""
         assert self._transcriber is not None
+        if options.words is not None:
+            count = parse_word_count(options.words)
+            return self._transcriber, network.counted(len(self.entries), *count)
+        if (grammar := options.grammar) is None:
+            return self._transcriber, None
+        if (transcriber := self._extended.get(grammar)) is None:
+            transcriber = self._extended[grammar] = self._add_words(self._transcriber, grammar)
+        return transcriber, grammar.network(transcriber.entries)
+
+    def _add_words(self, transcriber: Transcriber, grammar: Grammar) -> Transcriber:
+        if self.engine != engines.DEFAULT or not self.language:
+            return transcriber
+        recorded = (entry for entry, takes in self.training.get("takes", {}).items() if takes)
+        words = grammar.new_words(self.entries, recorded)
+        return engines.add_words(transcriber, words) if words else transcriber
+
+    def _transcribe(
+        self, source: Source, transcriber: Transcriber, allowed: Network | None, threshold: float
+    ) -> Result:
+        """Feed a recording to a listener. Under a network, it is one utterance."""
         blocks = source.blocks()
         block = next(blocks)
         timers = None if allowed else Timers()
-        listener = self._transcriber.listen(block.rate, allowed, threshold, timers)
+        listener = transcriber.listen(block.rate, allowed, threshold, timers)
         results = []
         for following in blocks:
             results += listener.push(block.samples)

@@ -2,9 +2,11 @@
 
 import dataclasses
 import pkgutil
+from collections.abc import Sequence
 from typing import Any
 
-from fewwords.engines.protocol import Engine, Storable
+from fewwords.corpus.takes import TypedEntry
+from fewwords.engines.protocol import Engine, Storable, Transcriber
 from fewwords.errors import OptionError
 from fewwords.storage.modelfile import Stored
 
@@ -32,6 +34,13 @@ def restore(stored: Stored) -> Storable:
     """The classifier whose `store` method gave `stored`."""
     classifier: Storable = _import(stored.engine, 1)(stored)
     return classifier
+
+
+def add_words(transcriber: Transcriber, words: Sequence[TypedEntry]) -> Transcriber:
+    """A `transcriber` of the default engine, which has a language, with further entries."""
+    add = pkgutil.resolve_name(f"{__name__}.{DEFAULT}.training.new_words:add_words")
+    extended: Transcriber = add(transcriber, words)
+    return extended
 
 
 def _import(name: str, which: int) -> Any:

@@ -10,19 +10,21 @@ from functools import partial
 from pathlib import Path
 
 from fewwords.corpus.takes import TypedEntry
-from fewwords.errors import GrammarError
+from fewwords.errors import CorpusError, GrammarError
+from fewwords.grammar.automaton import Automaton
 from fewwords.grammar.meaning import Kind, Meaning
 from fewwords.grammar.network import Network, over_entries
-from fewwords.grammar.vocabulary import missing_words
+from fewwords.grammar.vocabulary import find_misspelling, missing_words
 from fewwords.storage.files import read_text
 
 __all__ = ["Grammar"]
 
 MAX_CHARACTERS = 1_000_000
+MAX_NEW_WORDS = 20_000
 
 
 class Grammar:
-    """A JSGF grammar. It belongs to no model, and can be used with any that has its words."""
+    """A JSGF grammar. It belongs to no model, and suits any that has or can read its words."""
 
     def __init__(self, jsgf: str, *, name: str = "The grammar") -> None:
         """Parse the text `jsgf`. Errors call it `name`."""
@@ -55,7 +57,7 @@ class Grammar:
             with self._named_errors():
                 network = over_entries(self._table, self._finals, entries)
             has_tags = self._automaton.kinds - {Kind.INTENT}
-            meaning_of = partial(self._meaning_of, entries) if has_tags else None
+            meaning_of = partial(_meaning_of, self._automaton, entries) if has_tags else None
             self._networks[entries] = replace(network, meaning_of=meaning_of)
         return self._networks[entries]
 
@@ -67,8 +69,23 @@ class Grammar:
         lines = self._automaton.word_lines
         return [TypedEntry(word, word, f"{self.name}, line {lines[word]}") for word in words]
 
-    def _meaning_of(self, entries: tuple[str, ...], sentence: Sequence[int]) -> Meaning | None:
-        return self.meaning(" ".join(entries[entry] for entry in sentence))
+    def new_words(self, entries: Sequence[str], recorded: Iterable[str]) -> list[TypedEntry]:
+        """`typed_entries`, for a trained model. Its `entries` that have takes are `recorded`."""
+        try:
+            words = {word.entry: word for word in self.typed_entries(entries)}
+        except CorpusError as error:
+            raise GrammarError(str(error)) from error
+        if len(words) > MAX_NEW_WORDS:
+            raise GrammarError(
+                f"{self.name}: it has {len(words):,} new words, and the limit is {MAX_NEW_WORDS:,}."
+            )
+        if words and (found := find_misspelling(self._table, words, recorded)):
+            word, entry = found
+            raise GrammarError(
+                f'{words[word].name}: the model has no entry "{word}". The nearest is "{entry}", '
+                "which has takes. Correct it or, if it is another word, train the model with it."
+            )
+        return list(words.values())
 
     @contextmanager
     def _named_errors(self) -> Iterator[None]:
@@ -76,3 +93,10 @@ class Grammar:
             yield
         except GrammarError as error:
             raise GrammarError(f"{self.name}: {error}") from error
+
+
+def _meaning_of(
+    automaton: Automaton, entries: tuple[str, ...], sentence: Sequence[int]
+) -> Meaning | None:
+    """Not a method, because a network that held its grammar would keep it from being freed."""
+    return automaton.meaning(" ".join(entries[entry] for entry in sentence).split())

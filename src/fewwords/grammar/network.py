@@ -11,6 +11,8 @@ from fewwords.errors import GrammarError
 from fewwords.grammar.automaton import Table
 from fewwords.grammar.meaning import Meaning
 
+CACHED_NETWORKS = 16
+
 
 class Arc(NamedTuple):
     source: int
@@ -23,7 +25,7 @@ class Arc(NamedTuple):
 class Network:
     """A finite automaton over entries, which starts at node 0.
 
-    Engines cache what they compile from a network by its identity, hence the caches below.
+    An engine keeps what it compiles from a network while that lives, hence the caches below.
     """
 
     nodes: int
@@ -43,26 +45,26 @@ class Network:
         return self.meaning_of(first) != self.meaning_of(second)
 
 
-@lru_cache
+@lru_cache(maxsize=CACHED_NETWORKS)
 def any_sequence(entries: int) -> Network:
     return Network(1, tuple(Arc(0, 0, entry) for entry in range(entries)), (0,), is_free=True)
 
 
-@lru_cache
+@lru_cache(maxsize=CACHED_NETWORKS)
 def counted(entries: int, fewest: int, most: int) -> Network:
     """Any `fewest` to `most` entries."""
     arcs = tuple(Arc(node, node + 1, entry) for node in range(most) for entry in range(entries))
     return Network(most + 1, arcs, tuple(range(fewest, most + 1)), is_count=True)
 
 
-@lru_cache
+@lru_cache(maxsize=CACHED_NETWORKS)
 def one_of(entries: int) -> Network:
     """One entry. Entry `e` ends at node `e + 1`, so one search scores them all."""
     arcs = tuple(Arc(0, entry + 1, entry) for entry in range(entries))
     return Network(entries + 1, arcs, tuple(range(1, entries + 1)))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=CACHED_NETWORKS)
 def exactly(sequence: tuple[int, ...]) -> Network:
     arcs = tuple(Arc(node, node + 1, entry) for node, entry in enumerate(sequence))
     return Network(len(arcs) + 1, arcs, (len(arcs),))

@@ -1,11 +1,18 @@
 """The words that a vocabulary needs before it can say every sentence of a grammar."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+from functools import cache
 
 from fewwords.grammar.automaton import Table
 from fewwords.grammar.network import live_states
 
 Words = tuple[str, ...]
+
+NEAR_RATIO = 0.75
+"""One wrong letter in four."""
+MAX_MISSPELT = 20
+"""More new words than this in one choice are a list, whatever else it has."""
 
 
 def missing_words(table: Table, finals: set[int], entries: Iterable[str]) -> list[str]:
@@ -38,3 +45,33 @@ def missing_words(table: Table, finals: set[int], entries: Iterable[str]) -> lis
         seen |= found
         frontier += found
     return sorted(missing)
+
+
+def find_misspelling(
+    table: Table, new: Collection[str], recorded: Iterable[str]
+) -> tuple[str, str] | None:
+    """A `new` word that is probably meant for a `recorded` entry, and that entry.
+
+    Such a word nearly spells one that the grammar leaves out. Among choices that are mostly new,
+    such as a list of names, that is only chance.
+    """
+    used = {word for row in table for word in row}
+    left_out = {word: entry for entry in recorded for word in entry.split() if word not in used}
+
+    @cache
+    def meant(word: str) -> str | None:
+        return next((left_out[other] for other in left_out if _is_near(word, other)), None)
+
+    for row in table if left_out else ():
+        own = [word for word in row if word in new]
+        if len(own) <= MAX_MISSPELT and 2 * sum(not meant(word) for word in own) < len(row):
+            for word in own:
+                if entry := meant(word):
+                    return word, entry
+    return None
+
+
+def _is_near(one: str, other: str) -> bool:
+    """Whether two words differ only in case, in the order of their letters, or by a few."""
+    one, other = one.casefold(), other.casefold()
+    return sorted(one) == sorted(other) or bool(get_close_matches(one, [other], cutoff=NEAR_RATIO))

@@ -1,8 +1,9 @@
 """A trained vocabulary, with the encoder that it was trained on."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from dataclasses import replace
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class EmbeddingClassifier:
         self.confidence = confidence
         self.lexicon = lexicon
         self.statistics = statistics
-        self._graph = lru_cache(maxsize=32)(self._expand)
+        self._graphs: WeakKeyDictionary[Network, dict[bool, SearchGraph]] = WeakKeyDictionary()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The cache of graphs cannot be pickled."""
@@ -101,5 +102,9 @@ class EmbeddingClassifier:
             self.encoder, self.models, self.confidence, self.lexicon, self.statistics
         )
 
-    def _expand(self, network: Network, *, filler: bool) -> SearchGraph:
-        return expand(network, self.models, filler=filler)
+    def _graph(self, network: Network, *, filler: bool) -> SearchGraph:
+        graphs = self._graphs.setdefault(network, {})
+        if filler not in graphs:
+            # The graph gets a copy, or it would keep its own key alive.
+            graphs[filler] = expand(replace(network), self.models, filler=filler)
+        return graphs[filler]

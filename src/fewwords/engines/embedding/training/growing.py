@@ -75,14 +75,14 @@ def from_models(earlier: Mapping[str, Classifier], cache: FrameCache | None) -> 
                 f"{first_name} and {name} have different encoders, so they cannot be merged. Add "
                 "the takes or the word list of one to the other."
             )
-        counter_vectors.append(_split_codebook(classifier, statistics)[1])
+        counter_vectors.append(split_codebook(classifier, statistics)[1])
     # A cache is shared with models that are trained afresh, so it suits only the bundled encoder.
     is_cached = cache and first.encoder.graph == bundle.encoder_graph()
     return Foundation(
         Encoder(first.encoder.graph, cache) if is_cached else first.encoder,
         first.confidence,
         first.models.tuning,
-        _split_codebook(first, first_statistics)[0],
+        split_codebook(first, first_statistics)[0],
         np.unique(np.concatenate(counter_vectors), axis=0),
         {name: statistics for name, (_, statistics) in checked.items()},
         {name: classifier.lexicon for name, (classifier, _) in checked.items()},
@@ -103,6 +103,6 @@ def _growable(name: str, classifier: Classifier) -> tuple[EmbeddingClassifier, S
     return classifier, classifier.statistics
 
 
-def _split_codebook(classifier: EmbeddingClassifier, statistics: Statistics) -> Sequence[Floats]:
+def split_codebook(classifier: EmbeddingClassifier, statistics: Statistics) -> Sequence[Floats]:
     codebook = classifier.models.codebook
     return np.split(codebook, [len(codebook) - statistics.counter_vectors])
