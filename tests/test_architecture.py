@@ -15,7 +15,7 @@ LAYERS = [
     {"grammar"},
     {"options"},
     {"engines"},
-    {"stream"},
+    {"folder_check", "stream"},
     {"model"},
     {"data"},
     {"batch", "training"},

@@ -1,8 +1,10 @@
 """Single steps of training. The steps back each other up, so a result can hide the loss of one."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from sounds import DIGITS, RATE, digit, take
+from sounds import DIGITS, RATE, digit, pause, take
 
 import fewwords
 from fewwords import Audio
@@ -89,3 +91,31 @@ def test_each_copy_of_a_take_prepares_the_model_for_its_like(monkeypatch, change
     augmented = mean_fit()
     monkeypatch.setattr(augment, setting, without)
     assert augmented > mean_fit() + 0.01
+
+
+def test_a_take_with_no_speech_is_not_counted():
+    voices = ("m1", "f2")
+    takes = [replace(take(str(n), digit(n, v)), speaker=v) for n in (1, 4) for v in voices]
+    hiss = np.random.default_rng(0).normal(0, 0.01, RATE).astype(np.float32)
+    takes.insert(1, replace(take("1", hiss, "hiss.wav"), speaker="nobody"))
+    with pytest.warns(fewwords.FewwordsWarning, match="hiss.wav has no speech"):
+        training, evaluation = fewwords.train(takes).training, fewwords.evaluate(takes, jobs=1)
+    assert (training["takes"], training["speakers"]) == ({"1": 2, "4": 2}, 2)
+    assert (evaluation.to_dict()["takes"], evaluation.accuracy) == (4, 1)
+    assert "hiss.wav has no speech" in evaluation.warnings[0]
+
+
+@pytest.mark.parametrize("sound", ["whistle", "claps"])
+def test_an_entry_that_only_just_passes_for_speech_is_refused(sound):
+    rng, time = np.random.default_rng(0), np.arange(RATE // 2) / RATE
+
+    def make():
+        if sound == "whistle":
+            wave = np.sin(2 * np.pi * rng.uniform(420, 500) * time) * np.hanning(len(time)) ** 0.3
+        else:
+            wave = rng.normal(size=len(time)) * np.exp(-(time % 0.25) / 0.04)
+        samples = np.concatenate([pause(0.4), 0.3 * wave, pause(0.4)])
+        return (samples + rng.normal(0, 0.001, len(samples))).astype(np.float32)
+
+    with pytest.raises(fewwords.CorpusError, match=r'no clear speech.* leaves "x" with no usable'):
+        fewwords.train([take("1", digit(1)), *(take("x", make()) for _ in range(8))])

@@ -3,17 +3,19 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
 from fewwords.corpus.folder import AUDIO_EXTENSIONS
 from fewwords.corpus.layout import list_takes
-from fewwords.corpus.listing import read_takes
+from fewwords.corpus.listing import Listing, read_takes
 from fewwords.corpus.manifest import header_of
 from fewwords.corpus.spelling import normalise, split_entries, warn_of_case_clashes
 from fewwords.corpus.takes import Take, TypedEntry
 from fewwords.corpus.word_list import parse_word_list
 from fewwords.errors import CorpusError, OptionError
+from fewwords.folder_check import check_folders
 from fewwords.grammar import Grammar
 from fewwords.model import Model, load
 from fewwords.progress import Progress
@@ -65,7 +67,13 @@ class Contents:
 
 
 def read_data(
-    data: Data, *, pattern: str | None, channel: int | None, fold_phones: bool, progress: Progress
+    data: Data,
+    *,
+    pattern: str | None,
+    channel: int | None,
+    fold_phones: bool,
+    progress: Progress,
+    to_train: bool = False,
 ) -> Contents:
     """Read every part of `data`. Audio is read last, so that a fault in text is reported soon."""
     contents, recordings = Contents(), []
@@ -85,7 +93,11 @@ def read_data(
                 name = f"Model {len(contents.models) + 1}" if part is model else str(part)
                 contents.models[name] = model
     if recordings:
-        contents.takes += _load(recordings, pattern, channel, fold_phones, progress)
+        found = _list(recordings, pattern, fold_phones)
+        if pattern is None:
+            check_folders(found, channel, to_train=to_train)
+        # All are read at once, so that a copy of a take in another folder is noticed.
+        contents.takes += read_takes(list(chain(*found.values())), channel, progress)
     elif pattern is not None or channel is not None or fold_phones:
         raise OptionError(
             "A pattern, channel or folding applies to files of takes, not to takes in memory, "
@@ -152,19 +164,12 @@ def _normalised(typed: TypedEntry) -> TypedEntry:
     return replace(typed, entry=entry)
 
 
-def _load(
-    paths: list[Path],
-    pattern: str | None,
-    channel: int | None,
-    fold_phones: bool,
-    progress: Progress,
-) -> list[Take]:
-    """Read all the takes at once, so that a copy of one in another folder is noticed."""
+def _list(paths: list[Path], pattern: str | None, fold_phones: bool) -> dict[Path, list[Listing]]:
     has_folder = any(path.is_dir() for path in paths)
-    listings = []
+    found = {}
     for path in dict.fromkeys(paths):
         if has_folder and not path.is_dir():  # the options are meant for the folder beside it
-            listings += list_takes(path, None, fold_phones=False)
+            found[path] = list_takes(path, None, fold_phones=False)
         else:
-            listings += list_takes(path, pattern, fold_phones=fold_phones)
-    return read_takes(listings, channel, progress)
+            found[path] = list_takes(path, pattern, fold_phones=fold_phones)
+    return found

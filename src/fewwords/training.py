@@ -13,7 +13,14 @@ from fewwords.corpus.folder import find_audio
 from fewwords.corpus.spelling import quote_some
 from fewwords.corpus.takes import TypedEntry
 from fewwords.data import Contents, Data, read_data
-from fewwords.engines.protocol import Classifier, Engine, TextEngine, TrainingSet, Transcriber
+from fewwords.engines.protocol import (
+    Classifier,
+    Engine,
+    Selective,
+    TextEngine,
+    TrainingSet,
+    Transcriber,
+)
 from fewwords.errors import CorpusError, FewwordsWarning, OptionError
 from fewwords.grammar import Grammar
 from fewwords.model import Model
@@ -63,7 +70,12 @@ def train(
     if engine.name in engines.NAMES and engine.name != engines.DEFAULT:
         _refuse_threshold(threshold, engine)  # now, because these can train for minutes
     contents = read_data(
-        data, pattern=pattern, channel=channel, fold_phones=fold_phones, progress=progress
+        data,
+        pattern=pattern,
+        channel=channel,
+        fold_phones=fold_phones,
+        progress=progress,
+        to_train=True,
     )
     return train_on(
         contents,
@@ -95,6 +107,10 @@ def train_on(
     if threshold is None:
         threshold = _inherited_threshold(contents)
     classifier = _learn(engine, contents, language, seed, progress)
+    if isinstance(classifier, Selective):
+        left_out = classifier.left_out
+        used = [take for index, take in enumerate(contents.takes) if index not in left_out]
+        contents = replace(contents, takes=used)
     training = {"seed": seed, **_record_of_takes(contents, classifier.entries)}
     if not isinstance(classifier, Transcriber):
         _refuse_threshold(threshold, engine)

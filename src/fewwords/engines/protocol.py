@@ -69,6 +69,15 @@ class Pronouncing(Classifier, Protocol):
         """Each entry's phones, in IPA with no slashes. One learnt from takes alone is absent."""
 
 
+@runtime_checkable
+class Selective(Classifier, Protocol):
+    """A classifier whose training may have left takes out, each with a warning."""
+
+    @property
+    def left_out(self) -> frozenset[int]:
+        """Their indices among the takes that it was given."""
+
+
 class Listener(Protocol):
     """Recognises one stream of samples."""
 
@@ -132,3 +141,11 @@ class Caching(Engine, Protocol):
 
     def with_cache(self) -> Engine:
         """A copy that keeps the features of what it and its models hear. Results are the same."""
+
+
+@runtime_checkable
+class Screening(Engine, Protocol):
+    """An engine that can tell, without training, that a take is of no use."""
+
+    def usable(self, takes: Sequence[Take], progress: Progress) -> list[Take]:
+        """The takes that are worth splitting into folds. A warning names each of the others."""

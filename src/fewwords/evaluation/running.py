@@ -15,7 +15,7 @@ from fewwords import engines
 from fewwords.corpus.spelling import split_entries
 from fewwords.corpus.takes import Take
 from fewwords.data import Contents, Data, read_data, with_phrases
-from fewwords.engines.protocol import Caching, Engine
+from fewwords.engines.protocol import Caching, Engine, Screening
 from fewwords.errors import CorpusError, OptionError
 from fewwords.evaluation import notes, splits
 from fewwords.evaluation.experiment import Experiment
@@ -141,7 +141,9 @@ def evaluate(
         if model:
             experiment, plan = _testing(experiment, model, notes.TRAINED)
         elif split or contents.has_only_takes:
-            experiment, plan = _cross_validating(experiment, split or Folds(), impostors=impostors)
+            experiment, plan = _cross_validating(
+                experiment, split or Folds(), progress, impostors=impostors
+            )
         else:
             model = _model_without_takes(experiment, progress)
             method = notes.GROWN if contents.models else notes.FROM_TEXT
@@ -174,12 +176,15 @@ def _as_sentence(take: Take, model: Model) -> Take:
 
 
 def _cross_validating(
-    experiment: Experiment, split: Folds | PaperSplit, *, impostors: bool
+    experiment: Experiment, split: Folds | PaperSplit, progress: Progress, *, impostors: bool
 ) -> tuple[Experiment, Plan]:
     """Set up the training and testing of each engine on every split."""
     contents, options = experiment.contents, experiment.options
     for engine in experiment.engines:
         check_engine(engine, contents, experiment.language)
+    if screen := next((each for each in experiment.engines if isinstance(each, Screening)), None):
+        contents = replace(contents, takes=screen.usable(contents.takes, progress))
+        experiment = replace(experiment, contents=contents)
     plan = split.plan(contents.takes, np.random.default_rng(experiment.seed))
     _check_cross_validation(contents, plan, options, impostors=impostors)
     if options.wants_default_grammar:

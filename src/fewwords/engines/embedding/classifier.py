@@ -56,6 +56,10 @@ class EmbeddingClassifier:
     def pronunciations(self) -> Mapping[str, tuple[str, ...]]:
         return self.lexicon.pronunciations
 
+    @property
+    def left_out(self) -> frozenset[int]:
+        return self.statistics.left_out if self.statistics else frozenset()
+
     def classify(self, segments: Sequence[Segment]) -> Floats:
         models, graph = self.models, self._graph(one_of(len(self.entries)), filler=False)
         shares = np.empty((len(segments), len(self.entries)), np.float32)

@@ -29,6 +29,8 @@ class Statistics:
     """How many frames went into `scatter`."""
     counter_vectors: int = 0
     """How many vectors, at the end of the filler's codebook, come from counter-examples."""
+    left_out: frozenset[int] = frozenset()
+    """The indices of the takes that this training did not use. A model file does not keep them."""
 
 
 @dataclass(frozen=True, eq=False)

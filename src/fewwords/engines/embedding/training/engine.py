@@ -10,6 +10,7 @@ import numpy as np
 
 from fewwords.audio import Audio, Floats
 from fewwords.corpus.takes import Take
+from fewwords.engines.embedding import bundle
 from fewwords.engines.embedding.classifier import EmbeddingClassifier
 from fewwords.engines.embedding.encoder.cache import FrameCache
 from fewwords.engines.embedding.knowledge import Lexicon, Statistics
@@ -24,6 +25,7 @@ from fewwords.engines.embedding.training.examples import directions, prepare, su
 from fewwords.engines.embedding.training.fitting import fit
 from fewwords.engines.embedding.training.growing import Foundation
 from fewwords.engines.embedding.training.homophones import warn_of_homophones
+from fewwords.engines.embedding.training.screening import with_speech
 from fewwords.engines.embedding.tuning import Tuning
 from fewwords.engines.protocol import TrainingSet
 from fewwords.progress import Progress, track
@@ -40,6 +42,9 @@ class EmbeddingEngine:
 
     def with_cache(self) -> EmbeddingEngine:
         return replace(self, _cache=FrameCache())
+
+    def usable(self, takes: Sequence[Take], progress: Progress) -> list[Take]:
+        return [take for take, _ in with_speech(takes, bundle.encoder(self._cache), progress)]
 
     def train(self, takes: Sequence[Take], *, seed: int, progress: Progress) -> EmbeddingClassifier:
         return self.learn(TrainingSet(takes=takes), seed=seed, progress=progress)
@@ -108,4 +113,7 @@ def _learn_from_takes(
     scatter, frames = scatter_of(new, means, base.encoder.width)
     for each in earlier:
         scatter, frames = scatter + each.scatter, frames + each.frames
-    return Statistics(dict(zip(entries, recorded, strict=True)), scatter, frames), priors
+    used = {example.take for example in new}
+    left_out = frozenset(index for index, take in enumerate(takes) if take not in used)
+    by_entry = dict(zip(entries, recorded, strict=True))
+    return Statistics(by_entry, scatter, frames, left_out=left_out), priors

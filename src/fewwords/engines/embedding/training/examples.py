@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,9 +13,7 @@ from fewwords.audio import Floats
 from fewwords.corpus.takes import Take
 from fewwords.engines.embedding.acoustic import voice
 from fewwords.engines.embedding.acoustic.observations import (
-    MIN_SPEECH_FRAMES,
     Observations,
-    is_speech,
     observe,
     to_vectors,
     unit_length,
@@ -25,9 +22,9 @@ from fewwords.engines.embedding.encoder.network import Encoder
 from fewwords.engines.embedding.knowledge import EntryStatistics
 from fewwords.engines.embedding.search.decoder import Indices
 from fewwords.engines.embedding.training import augment
+from fewwords.engines.embedding.training.screening import with_speech
 from fewwords.engines.embedding.tuning import Tuning
-from fewwords.errors import CorpusError, FewwordsWarning
-from fewwords.progress import Progress, track
+from fewwords.progress import Progress
 
 FRAMES_PER_STATE = 2
 MIN_STATES, MAX_STATES = 2, 150
@@ -67,9 +64,13 @@ class Example:
     """(versions, frames, width): the take, then its copies, weighted and brought to its timing.
     They share the take's alignment, which noise would only make worse."""
     occurrences: list[Occurrence] = field(default_factory=list)
-    speaker: str | None = None
+    take: Take | None = None
     summary: EntryStatistics | None = None
     """If it is not a take, the statistics of the takes that it stands for."""
+
+    @property
+    def speaker(self) -> str | None:
+        return self.take.speaker if self.take else None
 
     @property
     def takes(self) -> int:
@@ -98,14 +99,9 @@ def prepare(
     """One example for each take that has speech. The others are named in a warning."""
     numbers = {entry: number for number, entry in enumerate(entries)}
     counts = Counter(entry for take in takes for entry in take.entries)
-    examples, speechless = [], []
-    encoded = encoder.encode_segments(take.segment for take in takes)
-    for take, frames in zip(track(takes, "Encoding", progress), encoded, strict=True):
+    examples = []
+    for take, frames in with_speech(takes, encoder, progress):
         is_cut = take.segment.span is not None
-        # A labelled segment may be a pause or a stop consonant, with no speech in it.
-        if not is_cut and is_speech(frames).sum() < MIN_SPEECH_FRAMES:
-            speechless.append(take)
-            continue
         observed, audio = observe(frames, codebook, tuning), take.segment.audio
         copies = []
         if audio.seconds >= MIN_AUGMENTED_SECONDS:
@@ -123,16 +119,7 @@ def prepare(
         said = tuple(numbers[entry] for entry in take.entries)
         faintness = voice.faintness(observed, tuning)
         observed = observed._replace(vectors=versions[0])  # so that they are held only once
-        examples.append(
-            Example(take.name, said, is_cut, observed, faintness, versions, speaker=take.speaker)
-        )
-
-    lost = counts - Counter(entries[entry] for example in examples for entry in example.entries)
-    for take in speechless:
-        fault = f"{take.name} has no speech. Record it again or remove it."
-        if gone := [entry for entry in take.entries if lost[entry] == counts[entry]]:
-            raise CorpusError(f'{fault} That leaves "{gone[0]}" with no usable take.')
-        warnings.warn(f"{fault} It is left out.", FewwordsWarning, stacklevel=4)
+        examples.append(Example(take.name, said, is_cut, observed, faintness, versions, take=take))
     return examples
 
 
