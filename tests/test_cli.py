@@ -276,5 +276,5 @@ finally:
     output = subprocess.check_output([sys.executable, "-c", program])
     setting, *modules = output.decode().splitlines()[-1].split()
     assert setting == "1"
-    assert not {"torch", "sklearn", "scipy", "numba", "matplotlib", "onnx", "lark"} & set(modules)
+    assert not {"torch", "sklearn", "scipy", "numba", "matplotlib", "onnx"} & set(modules)
     assert not {"joblib", "cloudpickle", "dask", "distributed"} & set(modules)

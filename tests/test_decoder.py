@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewwords import GrammarError
+from fewwords import Grammar, GrammarError
 from fewwords.engines.embedding.acoustic.models import (
     BACKGROUND,
     FILLER,
@@ -13,8 +13,10 @@ from fewwords.engines.embedding.acoustic.models import (
     PAUSE,
     WordModels,
 )
-from fewwords.engines.embedding.search.decoder import IMPOSSIBLE, Decoder
-from fewwords.engines.embedding.search.graph import NO_ENTRY, expand
+from fewwords.engines.embedding.search import states
+from fewwords.engines.embedding.search.decoder import Decoder
+from fewwords.engines.embedding.search.graph import NO_ENTRY, PRIOR_WEIGHT, expand
+from fewwords.engines.embedding.search.states import IMPOSSIBLE
 from fewwords.engines.embedding.tuning import Tuning
 from fewwords.grammar.network import Arc, Network, any_sequence, counted, exactly
 
@@ -32,15 +34,15 @@ def every_path(network, lengths, scores, filler):
     def from_node(node, score, entries, units):
         if len(units) == len(scores):
             if node in network.finals:
-                yield score, entries, units
+                yield score - PRIOR_WEIGHT * network.final_costs[0], entries, units
             return
         yield from in_chain([BACKGROUND], node, -1, score, entries, units)
         if filler:
             yield from in_chain([FILLER], node, -1, score - TUNING.filler_cost, entries, units)
         for arc in network.arcs:
             for chain in chains[arc.entry] if arc.source == node else ():
-                said = (*entries, arc.entry)
-                yield from in_chain(chain, arc.target, -1, score - TUNING.word_cost, said, units)
+                said, cost = (*entries, arc.entry), TUNING.word_cost + PRIOR_WEIGHT * arc.cost
+                yield from in_chain(chain, arc.target, -1, score - cost, said, units)
 
     def in_chain(chain, target, state, score, entries, units):
         if state == len(chain) - 1:
@@ -69,7 +71,7 @@ def best_of(graph, decoder):
         return None
     entries = tuple(segment.entry for segment in segments if segment.entry != NO_ENTRY)
     units = tuple(np.concatenate([segment.units for segment in segments]))
-    return decoder.scores[graph.finals].max(), entries, units
+    return graph.scores_at_finals(decoder).max(), entries, units
 
 
 def decode(network, lengths, chunks):
@@ -99,7 +101,8 @@ def test_the_search_finds_what_brute_force_finds_even_after_a_rewind(seed):
     nodes, filler = int(rng.integers(1, 4)), bool(seed % 2)
     lengths = [rng.integers(1, 5, variants).tolist() for variants in rng.permutation([1, 2])]
     arcs = {Arc(*map(int, rng.integers(nodes, size=2)), int(rng.integers(2))) for _ in range(4)}
-    network = Network(nodes, tuple(sorted(arcs)), (int(rng.integers(nodes)),))
+    arcs = tuple(arc._replace(cost=3 * rng.random()) for arc in sorted(arcs))
+    network = Network(nodes, arcs, (int(rng.integers(nodes)),), final_costs=(rng.random(),))
     scores = random_scores(rng.integers(1, 5 + (nodes > 1)), lengths, rng)
     expected = max(every_path(network, lengths, scores, filler), default=None)
     if expected is not None:
@@ -139,11 +142,39 @@ def test_chunks_do_not_change_the_path(cuts):
     assert decode(network, lengths, chunks) == decode(network, lengths, [scores])
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_pruned_search_finds_what_the_exact_one_does_in_any_chunks(seed, monkeypatch):
+    rng, entries = np.random.default_rng(seed), tuple("abcde")
+    lengths = [[3], [12], [9, 10], [6], [14]]
+    listed = rng.integers(len(entries), size=(300, 6)).tolist()
+    rule = " | ".join(" ".join(entries[entry] for entry in each) for each in listed)
+    network = Grammar(f"public <s> = {rule};").network(entries)
+    firsts = FIRST_WORD_UNIT + np.cumsum([0, *map(sum, lengths)])
+    units = np.concatenate([firsts[e] + np.arange(lengths[e][0]) for e in listed[0]]).repeat(2)
+    scores = 0.2 * random_scores(len(units), lengths, rng)
+    scores[np.arange(len(units)), units] += 1
+    exact = decode(network, lengths, [scores])
+    assert exact[1] == tuple(listed[0])
+
+    monkeypatch.setattr(states, "ACTIVE_CELLS", 1_000)
+    graph = graph_of(network, lengths)
+    assert graph.states.width < len(graph.entries) / 4
+    assert decode(network, lengths, [scores]) == exact
+    decoder = Decoder(graph.states)
+    for chunk in np.split(scores, np.sort(rng.integers(len(scores), size=20))):
+        kept = decoder.frames
+        decoder.advance(random_scores(11, lengths, rng))
+        decoder.rewind(kept)
+        decoder.advance(chunk)
+    assert best_of(graph, decoder) == exact
+    assert np.isfinite(decoder.node_scores).sum() < network.nodes / 2
+
+
 def test_too_few_frames_give_no_path():
     scores = np.zeros((5, FIRST_WORD_UNIT + 6), np.float32)
     assert decode(exactly((0, 0)), [[6]], [scores]) is None
 
 
 def test_a_huge_graph_is_refused():
-    with pytest.raises(GrammarError, match="the limit is 300,000"):
-        graph_of(counted(500, 1, 100), [[15]] * 500, filler=True)
+    with pytest.raises(GrammarError, match="the limit is 10,000,000"):
+        graph_of(counted(500, 1, 100), [[250]] * 500, filler=True)

@@ -1,4 +1,6 @@
 import itertools
+import math
+import pickle
 import re
 import unicodedata
 from pathlib import Path
@@ -39,6 +41,11 @@ def sentences(jsgf, entries, longest=4):
         ("public <s> = c | a b <s>;", {"c", "a b c"}),
         ("public <s> = a <NULL> | b <VOID>;", {"a"}),
         ("public <s> = /5/ a | /0/ b | /.5/ c;", {"a", "c"}),
+        ("public <s> = /3.14e3/ a | /0E0/ b | / 8f / c;", {"a", "c"}),
+        ("grammar x.g; public <s> = <g.t> | <x.g.t> b; <t> = a;", {"a", "a b"}),
+        ("public <s> = a; // b\rpublic <t> = c;", {"a", "c"}),
+        ("public <s> = a | b <t>; <t> = c <t>;", {"a"}),
+        ("public /* c */ <s> = a\n  b+ | public <VOID>;", {"a b", "a b b", "a b b b"}),
         ('public <s> = "a b" | “c”;', {"a b", "c"}),
         ("\ufeff#JSGF V1.0 UTF-8 en;\r\ngrammar x.y;\r\n/* c */ public <s> = a; // b", {"a"}),
     ],
@@ -94,6 +101,52 @@ def test_an_ambiguous_sentence_gets_the_tags_of_its_first_alternative():
     assert Grammar("public <s> = <x> | <y>; <y> = a {y}; <x> = a {x};").value("a") == "x"
 
 
+@pytest.mark.parametrize(
+    ("tag", "value"),
+    [(r"\{", "{"), ('"a{b"', "a{b"), (r"{nasty \\looking\\ tag\}", r"{nasty \looking\ tag}")],
+)
+def test_a_tag_may_hold_braces(tag, value):
+    assert Grammar(f"public <s> = a {{ {tag} }};").value("a") == value
+
+
+@pytest.mark.parametrize(
+    ("rule", "said", "odds"),
+    [
+        ("/10/ a | /1/ b", "a", 1),
+        ("/10/ a | /1/ b", "b", 0.1),
+        ("/3e2/ a b | /3/ a c", "a c", 0.01),
+        ("/1/ a | /4/ a b", "a", 0.25),
+        ("/1/ a | /2/ a | /4/ b", "a", 0.5),
+        ("(/1/ a | /2/ b)+ c", "a b a c", 0.25),
+        ("(/1/ a | /99/ b)* a | (/99/ a | /1/ b)* c", "b a a c", 1 / 99),
+        ("c (/5/ a | /1/ <NULL>)", "c", 0.2),
+    ],
+)
+def test_weights_give_a_sentence_its_odds_against_the_likeliest(rule, said, odds):
+    network, node, total = Grammar(f"public <s> = {rule};").network(tuple("abc")), 0, 0
+    for entry in map("abc".index, said.split()):
+        ((node, cost),) = (
+            (arc.target, arc.cost)
+            for arc in network.arcs
+            if (arc.source, arc.entry) == (node, entry)
+        )
+        total += cost
+    total += network.final_costs[network.finals.index(node)]
+    assert math.exp(-total) == pytest.approx(odds, rel=0.1)
+
+
+def test_rules_that_end_in_one_another_are_not_copied():
+    """Sixteen digits whose sum ends in zero, by 161 rules."""
+    rules = ["public <s> = <16 0>; <0 0> = <NULL>;", *(f"<0 {n}> = <VOID>;" for n in range(1, 10))]
+    for left, total in itertools.product(range(1, 17), range(10)):
+        options = (f"{w} {{{d}}} <{left - 1} {(total + d) % 10}>" for d, w in enumerate(DIGITS))
+        rules.append(f"<{left} {total}> = {' | '.join(options)};")
+    grammar = pickle.loads(pickle.dumps(Grammar("\n".join(rules))))
+    assert grammar.network(DIGITS).nodes == 152
+    assert grammar.value("one " * 15 + "five") == "1" * 15 + "5"
+    assert grammar.value("one " * 16) is None
+
+
 def test_the_phone_number_example_takes_exactly_ten_digits():
     grammar = Grammar.load(EXAMPLES / "phone-number.jsgf")
     network = grammar.network((*DIGITS, "double"))
@@ -111,6 +164,12 @@ def test_the_phone_number_example_takes_exactly_ten_digits():
         ("public <s> = one | turn;", 'no entry "turn". The nearest is "turn on"'),
         ("public <s> = one\npublic <t> = five;", "line 2"),
         ("public <s> = (one;", "line 1, column 18"),
+        ("public <s> = one {1} |\n five {5 | one one {11};", "line 2, column 7 has a tag with no"),
+        ("public <s> = one {1;", "line 1, column 18"),
+        ("public <s> = one | | five;", "line 1, column 20"),
+        ("public <s> = /1e999/ one;", "a weight that is too large"),
+        ("grammar g; public <s> = <other.t>; <t> = one;", "<other.t> is not defined"),
+        ("public <s> = [one] <s> {x} | five;", "only at its very end"),
         ("<s> = one;", "no rule is public"),
         ("", "no rule is public"),
         ("public <s> = <t>;", "<t> is not defined"),
@@ -119,7 +178,7 @@ def test_the_phone_number_example_takes_exactly_ten_digits():
         ("public <s> = <VOID>;", "allows no words"),
         ("import <a.b>; public <s> = one;", "imports are not supported"),
         ("public <s> = " + "(" * 2000 + "one" + ")" * 2000 + ";", "nested too deeply"),
-        (" " * 1_000_001, "longer than 1,000,000 characters"),
+        (" " * 20_000_001, "longer than 20,000,000 characters"),
         (
             "public <0> = <1> <1>;"
             + "".join(f"<{n}> = <{n + 1}> <{n + 1}>;" for n in range(1, 40))

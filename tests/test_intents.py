@@ -48,7 +48,7 @@ def test_the_intent_is_the_first_outermost_public_rule_that_matches():
 
 
 def test_a_slot_needs_a_name():
-    with pytest.raises(GrammarError, match="a slot has no name"):
+    with pytest.raises(GrammarError, match="line 1, column 16 has a slot with no name"):
         Grammar("public <s> = a {slot: };")
 
 

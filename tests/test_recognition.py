@@ -159,3 +159,25 @@ def test_faulty_takes_are_named_and_leave_the_model_finite():
 def test_bad_options_are_explained(demo_model, options, message):
     with pytest.raises(OptionError, match=message):
         demo_model.recognize(pause(1), RATE, **options)
+
+
+def test_weights_settle_a_tie_but_do_not_overrule_clear_speech():
+    words = [f"one = {text(4)}", f"other = {text(4)}", text(7)]
+    with pytest.warns(fewwords.FewwordsWarning, match="sound the same"):
+        model = fewwords.train(fewwords.make_word_list(words), language="ml")
+
+    def heard(rule, number):
+        grammar = Grammar(f"public <s> = {rule};")
+        return model.recognize(say(0.3, number, 0.3), RATE, grammar=grammar, reject=False)
+
+    assert heard("/9/ one | /1/ other", 4).text == "one"
+    assert heard("/1/ one | /9/ other", 4).text == "other"
+    assert heard("/9/ one | /1/ other", 4).confidence > heard("one | other", 4).confidence
+    assert heard(f"/1000/ one | /1/ {text(7)}", 7).text == text(7)
+
+
+def test_a_file_that_is_too_long_is_refused_before_it_is_searched(demo_model, monkeypatch):
+    monkeypatch.setattr("fewwords.engines.embedding.listener.MAX_CELLS", 20_000_000)
+    monkeypatch.delattr("fewwords.engines.embedding.search.decoder.Decoder.advance")
+    samples = np.tile(say(4, 0, 7, 1), 25)
+    assert demo_model.recognize(samples, RATE, words="1-100").reason == "too-long"

@@ -122,7 +122,6 @@ def test_a_typed_entry_is_spelt_as_a_label_is():
         (DEMO / "synthetic/4_m7.opus", {}, "is one recording"),
         (TypedEntry(" ", "/a/"), {}, "blank entry"),
         (WORDS, {"pattern": "{label}"}, "applies to files of takes"),
-        (Grammar("public <a> = yes <VOID>;"), {"language": "en"}, "allows no words"),
         ([TypedEntry(str(n), "/a/") for n in range(2_001)], {}, "2,001 entries"),
         (WORDS, {"engine": "wavelet"}, "wavelet engine learns from takes alone"),
         (PIN, {"engine": "fuzzy"}, "fuzzy engine learns from takes alone"),
@@ -384,7 +383,7 @@ def test_recognition_imports_nothing_that_only_training_needs(tmp_path):
     command = [sys.executable, "-c", program, tmp_path / "m.fw", DEMO / "synthetic/4_m7.opus"]
     imported = set(subprocess.check_output(command, text=True).split())
     assert "fewwords.model" in imported
-    assert not imported & {"espeakng_loader", "lark", "fewwords.data", "fewwords.corpus.word_list"}
+    assert not imported & {"espeakng_loader", "fewwords.data", "fewwords.corpus.word_list"}
 
 
 @pytest.mark.filterwarnings("ignore:.*does not fit the pattern")

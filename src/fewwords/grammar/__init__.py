@@ -8,18 +8,21 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from fewwords.corpus.takes import TypedEntry
 from fewwords.errors import CorpusError, GrammarError
-from fewwords.grammar.automaton import Automaton
-from fewwords.grammar.meaning import Kind, Meaning
+from fewwords.grammar.automaton import compile_rules
+from fewwords.grammar.jsgf import parse
+from fewwords.grammar.meaning import Meaning, interpret
 from fewwords.grammar.network import Network, over_entries
+from fewwords.grammar.rules import Rules
 from fewwords.grammar.vocabulary import find_misspelling, missing_words
 from fewwords.storage.files import read_text
 
 __all__ = ["Grammar"]
 
-MAX_CHARACTERS = 1_000_000
+MAX_CHARACTERS = 20_000_000
 MAX_NEW_WORDS = 20_000
 
 
@@ -28,16 +31,18 @@ class Grammar:
 
     def __init__(self, jsgf: str, *, name: str = "The grammar") -> None:
         """Parse the text `jsgf`. Errors call it `name`."""
-        from fewwords.grammar.jsgf import parse  # Lark is slow to import, and most runs need none
-
         self.jsgf = jsgf
         self.name = name
         self._networks: dict[tuple[str, ...], Network] = {}
         with self._named_errors():
             if len(jsgf) > MAX_CHARACTERS:
                 raise GrammarError(f"it is longer than {MAX_CHARACTERS:,} characters.")
-            self._automaton = parse(jsgf)
-            self._table, self._finals = self._automaton.determinise()
+            self._rules = parse(jsgf)
+            self._automaton = compile_rules(self._rules.public, len(jsgf))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Rules that refer to one another are nested too deeply for pickle."""
+        return partial(type(self), name=self.name), (self.jsgf,)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Grammar:
@@ -49,24 +54,21 @@ class Grammar:
 
     def meaning(self, text: str) -> Meaning | None:
         """The value, intent and slots of `text`. None if the grammar does not allow it."""
-        return self._automaton.meaning(text.split())
+        return interpret(self._rules, text.split())
 
     def network(self, entries: tuple[str, ...]) -> Network:
         """The grammar in terms of a model's `entries`."""
         if entries not in self._networks:
             with self._named_errors():
-                network = over_entries(self._table, self._finals, entries)
-            has_tags = self._automaton.kinds - {Kind.INTENT}
-            meaning_of = partial(_meaning_of, self._automaton, entries) if has_tags else None
+                network = over_entries(self._automaton, entries)
+            meaning_of = partial(_meaning_of, self._rules, entries) if self._rules.kinds else None
             self._networks[entries] = replace(network, meaning_of=meaning_of)
         return self._networks[entries]
 
     def typed_entries(self, known: Iterable[str] = ()) -> list[TypedEntry]:
         """The words that must join the `known` entries before every sentence can be said."""
-        if not self._table[0] or not self._finals:
-            raise GrammarError(f"{self.name}: it allows no words.")
-        words = missing_words(self._table, self._finals, known)
-        lines = self._automaton.word_lines
+        words = missing_words(self._automaton, known)
+        lines = self._rules.word_lines
         return [TypedEntry(word, word, f"{self.name}, line {lines[word]}") for word in words]
 
     def new_words(self, entries: Sequence[str], recorded: Iterable[str]) -> list[TypedEntry]:
@@ -79,7 +81,7 @@ class Grammar:
             raise GrammarError(
                 f"{self.name}: it has {len(words):,} new words, and the limit is {MAX_NEW_WORDS:,}."
             )
-        if words and (found := find_misspelling(self._table, words, recorded)):
+        if words and (found := find_misspelling(self._automaton, words, recorded)):
             word, entry = found
             raise GrammarError(
                 f'{words[word].name}: the model has no entry "{word}". The nearest is "{entry}", '
@@ -93,10 +95,12 @@ class Grammar:
             yield
         except GrammarError as error:
             raise GrammarError(f"{self.name}: {error}") from error
+        except RecursionError as error:
+            raise GrammarError(
+                f"{self.name}: its rules or brackets are nested too deeply."
+            ) from error
 
 
-def _meaning_of(
-    automaton: Automaton, entries: tuple[str, ...], sentence: Sequence[int]
-) -> Meaning | None:
+def _meaning_of(rules: Rules, entries: Sequence[str], sentence: Sequence[int]) -> Meaning | None:
     """Not a method, because a network that held its grammar would keep it from being freed."""
-    return automaton.meaning(" ".join(entries[entry] for entry in sentence).split())
+    return interpret(rules, [word for entry in sentence for word in entries[entry].split()])

@@ -1,129 +1,172 @@
-"""A grammar as a nondeterministic automaton over words, with marks on some of its moves."""
+"""Compiles rules to a deterministic automaton over words. Tags play no part in it.
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+A *cost* is how much less likely a sentence is than the likeliest, as a natural logarithm.
+"""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple, TypeAlias
 
 from fewwords.errors import GrammarError
-from fewwords.grammar.meaning import Kind, Mark, Meaning, interpret
+from fewwords.grammar.rules import Choice, Items, Mark
 
-START, END = 0, 1
 MAX_STATES = 200_000
 MAX_SUBSET_WORK = 2_000_000
+"""Each character of a grammar adds one to both limits, so they stop only one that multiplies."""
+COST_STEP = 0.1
+MAX_COST_STEPS = 200
+"""Costs are counted in steps, up to a limit, so that weighted loops have finitely many subsets."""
 
-Table = list[dict[str, int]]
-"""A deterministic automaton: for each state, where each word leads."""
+_END = 0
+_Subset: TypeAlias = tuple[tuple[int, int], ...]
+"""States, each with the cost that is still to be paid for being in it."""
 
 
-class Move(NamedTuple):
-    target: int
-    word: str | None
-    mark: Mark | None
+class Automaton(NamedTuple):
+    """It starts at state 0, and every word leads on to the end of some sentence."""
+
+    rows: list[dict[str, tuple[int, float]]]
+    """For each state, where each word leads, and at what cost."""
+    finals: dict[int, float]
+    """The cost of ending at each state that allows it."""
+
+    @property
+    def words(self) -> set[str]:
+        return set().union(*self.rows)
 
 
-class Automaton:
-    def __init__(self) -> None:
-        self._moves: list[list[Move]] = [[], []]
-        self.kinds: set[Kind] = set()
-        """Of the marks on its moves."""
-        self.word_lines: dict[str, int | None] = {}
-        """A line of the grammar on which each word stands."""
+def compile_rules(public: Choice, characters: int) -> Automaton:
+    expansion = _Expansion(MAX_STATES + characters)
+    start = expansion.of((public,), _END)
+    rows, finals = _determinise(expansion, start, MAX_SUBSET_WORK + characters)
+    if expansion.has_dead_ends:
+        moves = ((target, state) for state, row in enumerate(rows) for target, _ in row.values())
+        live = reachable(finals, moves)
+        rows = [{word: move for word, move in row.items() if move[0] in live} for row in rows]
+    if not rows[0]:
+        raise GrammarError("it allows no words.")
+    return Automaton(rows, finals)
 
-    def add_state(self) -> int:
-        if len(self._moves) >= MAX_STATES:
-            raise GrammarError(f"it expands to more than {MAX_STATES:,} states. Simplify it.")
-        self._moves.append([])
-        return len(self._moves) - 1
 
-    def link(
-        self,
-        source: int,
-        target: int | None = None,
-        *,
-        word: str | None = None,
-        mark: Mark | None = None,
-    ) -> int:
-        """Add a move, to a new state unless `target` is given, and return its target."""
-        target = self.add_state() if target is None else target
-        self._moves[source].append(Move(target, word, mark))
-        if mark:
-            self.kinds.add(mark.kind)
+def reachable(origins: Iterable[int], moves: Iterable[tuple[int, int]]) -> set[int]:
+    targets = defaultdict(set)
+    for source, target in moves:
+        targets[source].add(target)
+    frontier = list(reached := set(origins))
+    while frontier:
+        found = targets[frontier.pop()] - reached
+        reached |= found
+        frontier += found
+    return reached
+
+
+class _Expansion:
+    """A nondeterministic automaton, built from the end backwards.
+
+    A state stands for an item and the state after it, and is made only once. So the sentences of a
+    list share their endings, and so do rules that end in one another, as a check digit's do.
+    """
+
+    def __init__(self, max_states: int) -> None:
+        self.steps: list[tuple[str | Choice | None, int]] = [(None, _END)]
+        """Each state's item, and the state after it."""
+        self.forks: dict[int, list[tuple[int, int]]] = {}
+        """The states that take no word, with the cost and the target of each of their moves."""
+        self.has_dead_ends = False
+        self._states: dict[tuple[str | Choice | None, int], int] = {}
+        self._open: dict[Choice, int] = {}
+        self._max_states = max_states
+
+    def of(self, items: Items, target: int) -> int:
+        """The state from which `items` lead to `target`."""
+        is_tagged = False
+        for item in reversed(items):
+            if type(item) is str:
+                target = self._states.get(step := (item, target)) or self._add(step)
+            elif isinstance(item, Choice):
+                target = self._choice(item, self._before_tag(target) if is_tagged else target)
+            is_tagged = type(item) is Mark
         return target
 
-    def meaning(self, words: Sequence[str]) -> Meaning | None:
-        """The meaning of the first way to match `words`, or None if there is none."""
-        reached = self._closure([(START, ())])
-        for word in words:
-            reached = self._closure(
-                (move.target, (*marks, Mark(Kind.WORD, word)))
-                for state, marks in reached.items()
-                for move in self._moves[state]
-                if move.word == word
-            )
-        return interpret(reached[END], has_value=Kind.TAG in self.kinds) if END in reached else None
+    def _before_tag(self, target: int) -> int:
+        """A state of its own, because a rule that is followed by a tag is not at the very end."""
+        if (step := (None, target)) not in self._states:
+            self.forks[self._add(step)] = [(0, target)]
+        return self._states[step]
 
-    def determinise(self) -> tuple[Table, set[int]]:
-        """The subset construction: a table that starts at state 0, and its final states.
-
-        A subset keeps only the end state and the states that a word leaves. That merges most of the
-        states that a full minimisation would.
-        """
-        numbers: dict[frozenset[int], int] = {}
-        subsets: list[frozenset[int]] = []
-        work = 0
-
-        def number(states: Iterable[int]) -> int:
-            nonlocal work
-            closure = self._closure((state, ()) for state in states)
-            if (work := work + len(closure)) > MAX_SUBSET_WORK:
-                raise GrammarError("it has too many overlapping alternatives. Simplify it.")
-            subset = frozenset(
-                state
-                for state in closure
-                if state == END or any(move.word for move in self._moves[state])
-            )
-            if numbers.setdefault(subset, len(subsets)) == len(subsets):
-                subsets.append(subset)
-            return numbers[subset]
-
-        number([START])
-        table: Table = []
-        known: dict[tuple[int, ...], int] = {}
-        for subset in subsets:  # grows as it is read
-            targets: dict[str, list[int]] = {}
-            for state in sorted(subset):
-                for move in self._moves[state]:
-                    if move.word:
-                        targets.setdefault(move.word, []).append(self._skip_ahead(move.target))
-            row = {}
-            for word, states in targets.items():
-                if (key := tuple(states)) not in known:
-                    known[key] = number(states)
-                row[word] = known[key]
-            table.append(row)
-        return table, {index for index, subset in enumerate(subsets) if END in subset}
-
-    def _skip_ahead(self, state: int) -> int:
-        """Follow a chain of wordless moves, so that a list's many words share one closure."""
-        seen = {state}
-        while len(moves := self._moves[state]) == 1 and not moves[0].word:
-            if (state := moves[0].target) in seen:
-                break
-            seen.add(state)
+    def _choice(self, choice: Choice, target: int) -> int:
+        if not choice.is_defined:
+            raise GrammarError(f"the rule {choice.name} is not defined.")
+        if self._open.get(choice, target) != target:
+            raise GrammarError(f"the rule {choice.name} may refer to itself only at its very end.")
+        if state := self._states.get((choice, target)):
+            self.has_dead_ends |= choice in self._open and bool(choice.name)  # it may never end
+            return state
+        state, self._open[choice] = self._add((choice, target)), target
+        starts = [self.of(option, target) for option in choice.options]
+        del self._open[choice]
+        top = math.log(max(choice.weights, default=1))
+        costs = [round((top - math.log(weight)) / COST_STEP) for weight in choice.weights]
+        self.forks[state] = list(zip(costs or [0] * len(starts), starts, strict=True))
+        self.has_dead_ends |= not starts
         return state
 
-    def _closure(
-        self, seeds: Iterable[tuple[int, tuple[Mark, ...]]]
-    ) -> dict[int, tuple[Mark, ...]]:
-        """The states reachable with no word, each with the marks on the first way to it."""
-        reached: dict[int, tuple[Mark, ...]] = {}
-        stack = list(seeds)[::-1]
-        while stack:
-            state, marks = stack.pop()
-            if state not in reached:
-                reached[state] = marks
-                stack += [
-                    (move.target, (*marks, move.mark) if move.mark else marks)
-                    for move in reversed(self._moves[state])
-                    if not move.word
-                ]
-        return reached
+    def _add(self, step: tuple[str | Choice | None, int]) -> int:
+        if (state := len(self.steps)) >= self._max_states:
+            raise GrammarError(f"it expands to more than {state:,} states. Simplify it.")
+        self._states[step] = state
+        self.steps.append(step)
+        return state
+
+
+def _determinise(expansion: _Expansion, start: int, max_work: int) -> Automaton:
+    """The weighted subset construction, which pays each cost as early as it is certain."""
+    steps, forks = expansion.steps, expansion.forks
+    numbers: dict[_Subset, int] = {}
+    subsets: list[_Subset] = []
+    work = 0
+
+    def closure(seeds: _Subset) -> _Subset:
+        """The states that take a word or end, each by its cheapest way from `seeds`."""
+        nonlocal work
+        costs: dict[int, int] = {}
+        queue = sorted((cost, state) for state, cost in seeds)
+        while queue:
+            cost, state = heapq.heappop(queue)
+            work += 1
+            if state not in costs:
+                costs[state] = cost
+                for extra, target in forks.get(state, ()):
+                    heapq.heappush(queue, (cost + extra, target))
+        if work > max_work:
+            raise GrammarError("it has too many overlapping alternatives. Simplify it.")
+        return tuple(sorted(each for each in costs.items() if each[0] not in forks))
+
+    def number(seeds: _Subset) -> int:
+        if seeds not in numbers:  # the many words of a list have the same seeds
+            subset = closure(seeds) if len(seeds) > 1 or seeds[0][0] in forks else seeds
+            if subset not in numbers:
+                numbers[subset] = len(subsets)
+                subsets.append(subset)
+            numbers[seeds] = numbers[subset]
+        return numbers[seeds]
+
+    number(((start, 0),))
+    automaton = Automaton([], {})
+    for index, subset in enumerate(subsets):  # grows as it is read
+        moves = defaultdict(list)
+        for state, cost in subset:
+            word, target = steps[state]
+            if isinstance(word, str):
+                moves[word].append((target, cost))
+            else:
+                automaton.finals[index] = cost * COST_STEP
+        row = {}
+        for word, seeds in moves.items():
+            least = min(cost for _, cost in seeds)
+            rest = tuple((state, min(cost - least, MAX_COST_STEPS)) for state, cost in seeds)
+            row[word] = number(rest), least * COST_STEP
+        automaton.rows.append(row)
+    return automaton

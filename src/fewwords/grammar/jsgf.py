@@ -1,154 +1,197 @@
-"""Parses JSGF, and expands its rules into an `Automaton`."""
+"""Parses JSGF, by recursive descent. A parser generator is ten times too slow for a long list."""
 
+import math
 import re
-
-from lark import Lark, Token, Tree, UnexpectedInput
+from collections.abc import Iterator
+from typing import NoReturn
 
 from fewwords.corpus.spelling import normalise
 from fewwords.errors import GrammarError
-from fewwords.grammar.automaton import END, START, Automaton
-from fewwords.grammar.meaning import Kind, Mark
+from fewwords.grammar.rules import Choice, Items, Kind, Mark, Rules
 
-# A word is whatever is not white space or punctuation of JSGF's own, so any script will do.
-_SYNTAX = r"""
-start: _HEADER? ("grammar" WORD ";")? (imported | rule)*
-imported: "import" NAME ";"
-rule: [PUBLIC] NAME "=" choice ";"
-choice: option ("|" option)*
-option: [WEIGHT] sequence
-sequence: _item+
-_item: word | reference | optional | "(" choice ")" | any_times | repeated | tagged
-word: WORD | QUOTED
-reference: NAME
-optional: "[" choice "]"
-any_times: _item "*"
-repeated: _item "+"
-tagged: _item TAG
-
-PUBLIC: "public"
-_HEADER.2: /#\s*JSGF[^;\n]*;?/i
-NAME: /<[^<>\n]+>/
-WORD: /[^\s;=|*+<>()\[\]{}\/"“”]+/
-QUOTED: /"(\\.|[^"\\\n])*"/ | /“[^”\n]*”/
-TAG: /\{(\\.|[^}\\])*\}/
-WEIGHT: /\/\s*(\d+\.?\d*|\.\d+)\s*\//
-%ignore /\s+/
-%ignore /\/\/[^\n]*/
-%ignore /\/\*[\s\S]*?\*\//
-"""
-_PARSER = Lark(_SYNTAX, parser="lalr")
+# A word is whatever is not white space or punctuation of JSGF's own, so any script will do. The
+# words that stand together on a line are one token, which saves most of the work in a list.
+_TOKEN = re.compile(
+    r"""
+    (?: \s+ | //[^\n]* | /\*.*?\*/ )*+
+    (?: (?P<words> [^\n;=|*+<>()\[\]{}/"“”]+ )
+      | (?P<name> <[^<>\n]+> )
+      | (?P<quoted> "(?:\\.|[^"\\\n])*+" | “[^”\n]*” )
+      | (?P<tag> \{(?:\\.|[^}\\])*+\} )
+      | (?P<weight> /\s*+(?:\d++\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?[fFdD]?\s*/ )
+      | (?P<symbol> .? )
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+_HEADER = re.compile(r"#\s*JSGF", re.IGNORECASE)
+_CLOSING = {"(": ")", "[": "]"}
 
 
-def parse(text: str) -> Automaton:
-    """The automaton of any one of the grammar's public rules."""
+def parse(text: str) -> Rules:
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))  # a comment ends with its line
-    try:
-        tree = _PARSER.parse(text)
-    except UnexpectedInput as error:
-        raise GrammarError(
-            f"line {error.line}, column {error.column} is not valid JSGF. "
-            "Check the brackets, and that each rule ends with a semicolon."
-        ) from error
-    rules: dict[str, Tree[Token]] = {}
-    public = []
-    for statement in (child for child in tree.children if isinstance(child, Tree)):
-        if statement.data == "imported":
+    return _Parser(text).read()
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._line, self._start, self._end = 1, 0, 0  # of the next token
+        self._advance()
+        self._rules = {"<NULL>": Choice([()]), "<VOID>": Choice()}
+        self._prefixes: tuple[str, ...] = ()
+        self._found = Rules(Choice(), set(), {})
+
+    def read(self) -> Rules:
+        if _HEADER.match(self._token):
+            self._advance()
+            self._accept(";")
+        if self._token.split()[:1] == ["grammar"]:
+            self._grammar_name()
+        while self._token:
+            self._rule()
+        if not self._found.public.options:
+            raise GrammarError('no rule is public. Put "public" before the rule that callers say.')
+        return self._found
+
+    def _grammar_name(self) -> None:
+        """A rule's name may be qualified by the grammar's, whole or only its last part."""
+        match [word for tokens in self._run_of_words() for word in tokens.split()]:
+            case [_, name] if self._accept(";"):
+                self._prefixes = f"<{name}.", f"<{name.rpartition('.')[2]}."
+            case _:
+                self._fail()
+
+    def _run_of_words(self) -> Iterator[str]:
+        while self._kind == "words":
+            yield normalise(self._take("words"))
+
+    def _rule(self) -> None:
+        if self._accept("import"):
             raise GrammarError("imports are not supported. Copy the rules into this file.")
-        is_public, token, body = statement.children
-        assert isinstance(body, Tree)
-        if (name := normalise(str(token))) in rules:
-            raise GrammarError(f"the rule {name} is defined twice.")
-        rules[name] = body
+        is_public = self._accept("public")
+        rule = self._named(self._take("name"))
+        if rule.is_defined:
+            raise GrammarError(f"the rule {rule.name or 'of that name'} is defined twice.")
+        self._expect("=")
+        body = self._choice(";")
+        rule.options, rule.weights, rule.is_defined = body.options, body.weights, True
         if is_public:
-            public.append(name)
-    if not public:
-        raise GrammarError('no rule is public. Put "public" before the rule that callers say.')
-    expander = _Expander(rules)
-    try:
-        for name in public:
-            start = expander.automaton.link(START, mark=Mark(Kind.INTENT, name[1:-1].strip()))
-            expander.expand_rule(name, start, END)
-    except RecursionError as error:
-        raise GrammarError("its rules or brackets are nested too deeply.") from error
-    return expander.automaton
+            self._found.public.options.append((Mark(Kind.INTENT, rule.name[1:-1].strip()), rule))
 
+    def _named(self, token: str) -> Choice:
+        if token not in self._rules:
+            name = normalise(token)
+            if prefix := next(filter(name.startswith, self._prefixes), None):
+                name = "<" + name.removeprefix(prefix)
+            self._rules[token] = self._rules.setdefault(name, Choice(name=name, is_defined=False))
+        return self._rules[token]
 
-class _Expander:
-    """Thompson's construction. No expansion adds a move into `source` or out of `target`."""
+    def _choice(self, closing: str) -> Choice:
+        options, weights = [], []
+        while True:
+            weight = self._weight() if self._kind == "weight" else 1.0
+            option = self._sequence()
+            if weight:
+                options.append(option)
+                weights.append(weight)
+            if not self._accept("|"):
+                self._expect(closing)
+                return Choice(options, weights if len(set(weights)) > 1 else [])
 
-    def __init__(self, rules: dict[str, Tree[Token]]) -> None:
-        self.automaton = Automaton()
-        self._rules = rules
-        self._open_rules: dict[str, tuple[int, int]] = {}
+    def _weight(self) -> float:
+        if math.isinf(weight := float(self._token[1:-1].strip().rstrip("fFdD"))):
+            self._fail("has a weight that is too large.")
+        self._advance()
+        return weight
 
-    def expand_rule(self, name: str, source: int, target: int) -> None:
-        if name == "<NULL>":
-            self.automaton.link(source, target)
-        elif name in self._open_rules:
-            start, end = self._open_rules[name]
-            if target != end:
-                raise GrammarError(f"the rule {name} may refer to itself only at its very end.")
-            self.automaton.link(source, start)
-        elif name in self._rules:
-            start = self.automaton.link(source)
-            self._open_rules[name] = (start, target)
-            self._expand(self._rules[name], start, target)
-            del self._open_rules[name]
-        elif name != "<VOID>":
-            raise GrammarError(f"the rule {name} is not defined.")
-
-    def _expand(self, node: Tree[Token] | Token, source: int, target: int) -> None:
-        assert isinstance(node, Tree)
-        automaton, parts = self.automaton, node.children
-        match node.data:
-            case "choice":
-                for option in parts:
-                    self._expand(option, source, target)
-            case "option":
-                weight, sequence = parts
-                if weight is None or float(str(weight).strip("/")):
-                    self._expand(sequence, source, target)
-            case "sequence":
-                for part in parts[:-1]:
-                    self._expand(part, source, after := automaton.add_state())
-                    source = after
-                self._expand(parts[-1], source, target)
-            case "word":
-                token = parts[0]
-                assert isinstance(token, Token)
-                for word in normalise(_unquote(token)).split():
-                    automaton.word_lines.setdefault(word, token.line)
-                    source = automaton.link(source, word=word)
-                automaton.link(source, target)
-            case "reference":
-                self.expand_rule(normalise(str(parts[0])), source, target)
-            case "optional":
-                self._expand(parts[0], source, target)
-                automaton.link(source, target)
-            case "any_times" | "repeated":
-                start, end = automaton.link(source), automaton.add_state()
-                self._expand(parts[0], start, end)
-                automaton.link(end, start)
-                automaton.link(end, target)
-                if node.data == "any_times":
-                    automaton.link(source, target)
-            case "tagged":
-                mark = _mark(str(parts[1])[1:-1].strip())
+    def _sequence(self) -> Items:
+        items: list[str | Mark | Choice] = []
+        last = None  # where the item begins that a tag or a repeat would apply to
+        while True:
+            kind, token = self._kind, self._token
+            if kind == "words":
+                items += (words := self._words(token))
+                last = len(items) - 1 if words else last
+            elif kind == "quoted":
+                last = len(items)
+                items += self._words(_unquote(token))
+            elif kind == "name":
+                last = len(items)
+                items.append(self._named(token))
+            elif token in _CLOSING:
+                last = len(items)
+                self._advance()
+                group = self._choice(_CLOSING[token])
+                items.append(Choice([(group,), ()]) if token == "[" else group)
+                continue
+            elif last is None:
+                self._fail()
+            elif kind == "tag":
+                items.append(mark := self._mark())
                 if mark.kind is Kind.SLOT_END:
-                    source = automaton.link(source, mark=mark._replace(kind=Kind.SLOT_START))
-                self._expand(parts[0], source, end := automaton.add_state())
-                automaton.link(end, target, mark=mark)
+                    items.insert(last, Mark(Kind.SLOT_START, mark.text))
+            elif token in ("*", "+"):
+                once, more = Choice([tuple(items[last:])]), Choice()
+                more.options = [(once, more), ()]
+                items[last:] = [once, more] if token == "+" else [more]
+            else:
+                return tuple(items)
+            self._advance()
+
+    def _words(self, text: str) -> list[str]:
+        words, lines = normalise(text).split(), self._found.word_lines
+        for word in words:
+            lines.setdefault(word, self._line)
+        return words
+
+    def _mark(self) -> Mark:
+        tag = self._token[1:-1].strip()
+        if not _is_quoted(tag) and tag.count("{") > tag.count("\\{") + tag.count("\\}"):
+            self._fail("has a tag with no closing brace. Inside a tag, write \\{ for a brace.")
+        if not (slot := re.fullmatch(r"(?is)slot\s*:(.*)", tag)):
+            mark = Mark(Kind.TAG, _unquote(tag))
+        elif name := normalise(_unquote(slot[1].strip())):
+            mark = Mark(Kind.SLOT_END, name)
+        else:
+            self._fail("has a slot with no name. Write it as {slot:size}.")
+        self._found.kinds.add(mark.kind)
+        return mark
+
+    def _advance(self) -> None:
+        match = _TOKEN.match(self._text, self._end)
+        assert match  # a symbol is any character, or the end
+        self._kind = str(match.lastgroup)
+        self._token = match[self._kind].rstrip()
+        start, self._end = match.span(self._kind)
+        self._line += self._text.count("\n", self._start, start)
+        self._start = start
+
+    def _accept(self, token: str) -> bool:
+        if is_next := self._token == token:
+            self._advance()
+        return is_next
+
+    def _expect(self, token: str) -> None:
+        if not self._accept(token):
+            self._fail()
+
+    def _take(self, kind: str) -> str:
+        if self._kind != kind:
+            self._fail()
+        token = self._token
+        self._advance()
+        return token
+
+    def _fail(self, fault: str = "") -> NoReturn:
+        usual = "is not valid JSGF. Check the brackets, and that each rule ends with a semicolon."
+        column = self._start - self._text.rfind("\n", 0, self._start)
+        raise GrammarError(f"line {self._line}, column {column} {fault or usual}")
 
 
-def _mark(tag: str) -> Mark:
-    if not (slot := re.fullmatch(r"slot\s*:(.*)", tag, re.IGNORECASE | re.DOTALL)):
-        return Mark(Kind.TAG, _unquote(tag))
-    if not (name := normalise(_unquote(slot[1].strip()))):
-        raise GrammarError("a slot has no name. Write it as {slot:size}.")
-    return Mark(Kind.SLOT_END, name)
+def _is_quoted(text: str) -> bool:
+    return len(text) > 1 and text[0] + text[-1] in ('""', "“”")
 
 
 def _unquote(text: str) -> str:
-    if len(text) > 1 and text[0] + text[-1] in ('""', "“”"):
-        text = text[1:-1]
-    return re.sub(r"\\(.)", r"\1", text)
+    text = text[1:-1] if _is_quoted(text) else text
+    return re.sub(r"\\(.)", r"\1", text) if "\\" in text else text

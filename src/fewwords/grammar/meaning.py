@@ -1,8 +1,9 @@
 """What a sentence of a grammar stands for: its value, intent and slots."""
 
-from collections.abc import Iterable, Mapping
-from enum import Enum, auto
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
+
+from fewwords.grammar.rules import Choice, Items, Kind, Mark, Rules
 
 
 class Meaning(NamedTuple):
@@ -13,23 +14,41 @@ class Meaning(NamedTuple):
     slots: Mapping[str, str]
 
 
-class Kind(Enum):
-    WORD = auto()
-    TAG = auto()
-    INTENT = auto()
-    SLOT_START = auto()
-    SLOT_END = auto()
+def interpret(rules: Rules, words: Sequence[str]) -> Meaning | None:
+    """The meaning of the first way to match `words`, or None if there is none."""
+    marks = _match(rules.public, words)
+    return None if marks is None else _read(marks, has_value=Kind.TAG in rules.kinds)
 
 
-class Mark(NamedTuple):
-    """Something that a sentence passes on its way through a grammar."""
+def _match(public: Choice, words: Sequence[str]) -> tuple[Mark, ...] | None:
+    """A depth-first search. Each attempt is the items to come, a position and the marks so far."""
+    attempts: list[tuple[Items, int, tuple[Mark, ...]]] = [((public,), 0, ())]
+    tried: set[tuple[Items, int]] = set()
+    said = [*words, None]
+    while attempts:
+        items, position, marks = attempts.pop()
+        for index, item in enumerate(items):
+            if isinstance(item, Choice):
+                if (place := (items[index:], position)) not in tried:
+                    tried.add(place)
+                    attempts += [
+                        (option + items[index + 1 :], position, marks)
+                        for option in reversed(item.options)
+                        if not option or type(option[0]) is not str or option[0] == said[position]
+                    ]
+                break
+            if isinstance(item, str):
+                if item != said[position]:
+                    break
+                item, position = Mark(Kind.WORD, item), position + 1
+            marks += (item,)
+        else:
+            if position == len(words):
+                return marks
+    return None
 
-    kind: Kind
-    text: str
 
-
-def interpret(marks: Iterable[Mark], *, has_value: bool) -> Meaning:
-    """The meaning of a sentence that passed `marks`, in that order."""
+def _read(marks: Iterable[Mark], *, has_value: bool) -> Meaning:
     words: list[str] = []
     tags: list[str] = []
     starts: list[tuple[int, int]] = []  # how many words and tags came before each open slot

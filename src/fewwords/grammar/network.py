@@ -1,14 +1,15 @@
 """Word networks: which sequences of entries an utterance may be."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from fewwords.corpus.spelling import describe_unknown
 from fewwords.errors import GrammarError
-from fewwords.grammar.automaton import Table
+from fewwords.grammar.automaton import Automaton, reachable
 from fewwords.grammar.meaning import Meaning
 
 CACHED_NETWORKS = 16
@@ -19,6 +20,8 @@ class Arc(NamedTuple):
     target: int
     entry: int
     """An index into the model's entries."""
+    cost: float = 0.0
+    """The negative logarithm of its prior, relative to the likeliest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,8 @@ class Network:
     """Whether this limits only the number of entries."""
     meaning_of: Callable[[Sequence[int]], Meaning | None] | None = None
     """A sentence's value, intent and slots, if the grammar has tags. If not, its words count."""
+    final_costs: tuple[float, ...] = ()
+    """As `Arc.cost`, for ending at each of `finals`. Empty if there are none."""
 
     def differs(self, first: Sequence[int], second: Sequence[int]) -> bool:
         """Whether two sentences give different results."""
@@ -70,79 +75,84 @@ def exactly(sequence: tuple[int, ...]) -> Network:
     return Network(len(arcs) + 1, arcs, (len(arcs),))
 
 
-def over_entries(table: Table, finals: set[int], entries: Sequence[str]) -> Network:
+def over_entries(automaton: Automaton, entries: Sequence[str]) -> Network:
     """Turn an automaton over words into one over entries, which may be several words long."""
+    rows = automaton.rows
     by_first_word = defaultdict(list)
     for entry, text in enumerate(entries):
-        by_first_word[text.split()[0]].append((entry, text.split()))
-    steps: dict[Arc, list[tuple[int, str]]] = {}
-    for source, row in enumerate(table):
-        for entry, words in (each for word in row for each in by_first_word[word]):
-            state, taken = source, []
-            for word in words:
-                if word not in table[state]:
-                    break
-                taken.append((state, word))
-                state = table[state][word]
-            else:
-                steps[Arc(source, state, entry)] = taken
+        first, *rest = text.split()
+        by_first_word[first].append((entry, rest))
+    leaving: list[list[Arc]] = [[] for _ in rows]
+    for source, row in enumerate(rows):
+        for word, (after_first, first_cost) in row.items():
+            for entry, rest in by_first_word[word]:
+                target, cost = after_first, first_cost
+                for following in rest:
+                    if following not in rows[target]:
+                        break
+                    target, extra = rows[target][following]
+                    cost += extra
+                else:
+                    leaving[source].append(Arc(source, target, entry, cost))
+    if not automaton.words <= set(entries):
+        leaving = _covering(automaton, leaving, entries)
+    return _minimised(leaving, automaton.finals)
 
-    # A word that no entry covers would silently remove sentences from the grammar.
-    can_finish = live_states(table, finals)
-    spoken = {word for entry in entries for word in entry.split()}
-    arcs = _on_a_full_path(list(steps), finals)
-    covered = {step for arc in arcs for step in steps[arc]}
-    uncovered = [
-        word
-        for state, row in enumerate(table)
-        for word, target in row.items()
-        if target in can_finish and (state, word) not in covered
-    ]
-    if uncovered:
-        unknown = min(uncovered, key=lambda word: (word in spoken, word in entries))
+
+def _covering(
+    automaton: Automaton, leaving: list[list[Arc]], entries: Sequence[str]
+) -> list[list[Arc]]:
+    """The arcs that are on a full path, which must cover every word of the automaton.
+
+    A word that no entry covers would silently remove sentences from the grammar.
+    """
+    moves = [(arc.source, arc.target) for arcs in leaving for arc in arcs]
+    useful = reachable({0}, moves) & reachable(automaton.finals, (move[::-1] for move in moves))
+    leaving = [[arc for arc in arcs if {arc.source, arc.target} <= useful] for arcs in leaving]
+    uncovered = [set(row) for row in automaton.rows]
+    for arc in chain.from_iterable(leaving):
+        state = arc.source
+        for word in entries[arc.entry].split():
+            uncovered[state].discard(word)
+            state, _ = automaton.rows[state][word]
+    if words := sorted(set[str]().union(*uncovered)):
+        known, spoken = set(entries), {word for entry in entries for word in entry.split()}
+        unknown = min(words, key=lambda word: (word in spoken, word in known))
         raise GrammarError(describe_unknown(unknown, entries))
-    if not arcs:
-        raise GrammarError("it allows no words.")
-
-    return _with_shared_endings(arcs, finals)
+    return leaving
 
 
-def live_states(table: Table, finals: set[int]) -> set[int]:
-    """The states from which a sentence can be finished."""
-    backwards = ((target, state) for state, row in enumerate(table) for target in row.values())
-    return _reachable(finals, backwards)
+def _minimised(leaving: list[list[Arc]], finals: Mapping[int, float]) -> Network:
+    """Merge states that have the same arcs, which shrinks a list of phrases to its pattern.
 
-
-def _with_shared_endings(arcs: list[Arc], finals: set[int]) -> Network:
-    """Merge states that have the same arcs, which shrinks a list of phrases to its pattern."""
-    leaving = defaultdict(list)
-    for arc in arcs:
-        leaving[arc.source].append(arc)
+    Targets are merged before their sources, so the result is minimal where there are no loops.
+    """
     kept: dict[int, int] = {}  # the state that each is merged into
     first_with: dict[object, int] = {}
-    # States are numbered breadth first, so going backwards mostly meets targets before sources.
-    for state in sorted({arc.target for arc in arcs} | {0}, reverse=True):
-        moves = frozenset((arc.entry, kept.get(arc.target, arc.target)) for arc in leaving[state])
-        kept[state] = first_with.setdefault((state in finals, moves), state)
-    node = {state: n for n, state in enumerate(dict.fromkeys(map(kept.get, sorted(kept))))}
-    merged = (Arc(node[kept[arc.source]], node[kept[arc.target]], arc.entry) for arc in arcs)
-    ends = {node[kept[state]] for state in finals & kept.keys()}
-    return Network(len(node), tuple(dict.fromkeys(merged)), tuple(sorted(ends)))
+    for state in _post_order(leaving):
+        moves = [
+            (entry, kept.get(target, target), cost) for _, target, entry, cost in leaving[state]
+        ]
+        kept[state] = first_with.setdefault((finals.get(state), *sorted(moves)), state)
+    states = dict.fromkeys(kept[state] for state in sorted(kept))
+    node = {state: number for number, state in enumerate(states)}
+    arcs = tuple(
+        Arc(node[state], node[kept[target]], entry, cost)
+        for state in states
+        for _, target, entry, cost in leaving[state]
+    )
+    ends = {node[state]: finals[state] for state in states if state in finals}
+    return Network(len(node), arcs, tuple(ends), final_costs=tuple(ends.values()))
 
 
-def _on_a_full_path(arcs: list[Arc], finals: set[int]) -> list[Arc]:
-    started = _reachable({0}, ((arc.source, arc.target) for arc in arcs))
-    can_finish = _reachable(finals, ((arc.target, arc.source) for arc in arcs))
-    return [arc for arc in arcs if arc.source in started and arc.target in can_finish]
-
-
-def _reachable(origins: set[int], moves: Iterable[tuple[int, int]]) -> set[int]:
-    targets = defaultdict(set)
-    for source, target in moves:
-        targets[source].add(target)
-    reached, frontier = set(origins), list(origins)
-    while frontier:
-        found = targets[frontier.pop()] - reached
-        reached |= found
-        frontier += found
-    return reached
+def _post_order(leaving: list[list[Arc]]) -> Iterator[int]:
+    """The states that can be reached, each after those that it leads to, other than by a loop."""
+    seen, stack = {0}, [(0, iter(leaving[0]))]
+    while stack:
+        for arc in stack[-1][1]:
+            if arc.target not in seen:
+                seen.add(arc.target)
+                stack.append((arc.target, iter(leaving[arc.target])))
+                break
+        else:
+            yield stack.pop()[0]

@@ -21,7 +21,7 @@ def sample_sentences(network: Network, count: int, seed: int) -> list[list[int]]
     def walk() -> list[int]:
         node, sentence = 0, list[int]()
         while leaving[node] and len(sentence) < MAX_ENTRIES:
-            _, node, entry = rng.choice(leaving[node])
+            _, node, entry, _ = rng.choice(leaving[node])
             sentence.append(entry)
             if node in finals and rng.random() < STOP_PROBABILITY:
                 break

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from functools import cache
 
-from fewwords.grammar.automaton import Table
-from fewwords.grammar.network import live_states
+from fewwords.grammar.automaton import Automaton
 
 Words = tuple[str, ...]
 
@@ -15,7 +14,7 @@ MAX_MISSPELT = 20
 """More new words than this in one choice are a list, whatever else it has."""
 
 
-def missing_words(table: Table, finals: set[int], entries: Iterable[str]) -> list[str]:
+def missing_words(automaton: Automaton, entries: Iterable[str]) -> list[str]:
     """The words left over when each sentence is split into `entries`, longest phrase first.
 
     A word that occurs only inside a known phrase is not missing. The search pairs each state with
@@ -23,6 +22,9 @@ def missing_words(table: Table, finals: set[int], entries: Iterable[str]) -> lis
     """
     known = {tuple(entry.split()) for entry in entries}
     beginnings = {phrase[:size] for phrase in known for size in range(1, len(phrase))}
+    absent = {word for word in automaton.words if (word,) not in known}
+    if not (absent and beginnings):
+        return sorted(absent)
     missing: set[str] = set()
 
     def settle(pending: Words, *, at_end: bool) -> Words:
@@ -33,36 +35,35 @@ def missing_words(table: Table, finals: set[int], entries: Iterable[str]) -> lis
             pending = pending[size or 1 :]
         return pending
 
-    live = live_states(table, finals)
     frontier: list[tuple[int, Words]] = [(0, ())]
     seen = set(frontier)
     while frontier:
         state, pending = frontier.pop()
-        if state in finals:
+        if state in automaton.finals:
             settle(pending, at_end=True)
-        moves = ((word, target) for word, target in table[state].items() if target in live)
-        found = {(target, settle((*pending, word), at_end=False)) for word, target in moves} - seen
+        moves = automaton.rows[state].items()
+        found = {(to, settle((*pending, word), at_end=False)) for word, (to, _) in moves} - seen
         seen |= found
         frontier += found
     return sorted(missing)
 
 
 def find_misspelling(
-    table: Table, new: Collection[str], recorded: Iterable[str]
+    automaton: Automaton, new: Collection[str], recorded: Iterable[str]
 ) -> tuple[str, str] | None:
     """A `new` word that is probably meant for a `recorded` entry, and that entry.
 
     Such a word nearly spells one that the grammar leaves out. Among choices that are mostly new,
     such as a list of names, that is only chance.
     """
-    used = {word for row in table for word in row}
+    used = automaton.words
     left_out = {word: entry for entry in recorded for word in entry.split() if word not in used}
 
     @cache
     def meant(word: str) -> str | None:
         return next((left_out[other] for other in left_out if _is_near(word, other)), None)
 
-    for row in table if left_out else ():
+    for row in automaton.rows if left_out else ():
         own = [word for word in row if word in new]
         if len(own) <= MAX_MISSPELT and 2 * sum(not meant(word) for word in own) < len(row):
             for word in own:

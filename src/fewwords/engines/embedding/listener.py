@@ -23,6 +23,9 @@ LONG_PAUSE_SECONDS = 0.8
 entry. It outlasts a gap of 0.6 s between words that end or start softly."""
 CLEAR_LEAD = 1.0
 """In score. With a smaller lead either way, an entry may or may not be finished."""
+STATES_PER_WAIT = 5_000
+"""Scoring reads every state, however few the frames. So live frames wait for more, by one frame
+for each time that the vocabulary has this many states."""
 
 
 class FrameListener:
@@ -43,8 +46,11 @@ class FrameListener:
             self._incomplete_pause = self._frames(timers.incomplete)
         self._max_length = min(
             self._frames(timers.max_length if timers else MAX_UTTERANCE_SECONDS),
-            MAX_CELLS // max(graph.states.size, rule.free_graph.states.size),
+            # The free search, the frames' scores and their copy are each about the same width.
+            MAX_CELLS // (graph.states.width + 3 * rule.free_graph.states.width),
         )
+        # A file is searched at its end, so that one which is too long is refused at no cost.
+        self._batch = len(rule.models.discriminants) // STATES_PER_WAIT if timers else math.inf
         self._first_check = min(MARGIN_FRAMES, self._end_pause, self._incomplete_pause)
         self._voice = MainVoice()
         self._start: int | None = None
@@ -70,7 +76,7 @@ class FrameListener:
             self._take(self._now - ONSET_FRAMES)
         elif last:
             results += filter(None, [self._finish()])
-        else:
+        elif len(self._unsearched) >= self._batch:
             self._search()  # now, so that the end of a long utterance brings no delay
         return results
 

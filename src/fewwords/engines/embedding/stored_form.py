@@ -11,7 +11,7 @@ from fewwords.engines.embedding.acoustic.models import WordModels
 from fewwords.engines.embedding.confidence.model import TERMS, ConfidenceModel
 from fewwords.engines.embedding.encoder.network import Encoder
 from fewwords.engines.embedding.knowledge import EntryStatistics, Lexicon, Statistics
-from fewwords.engines.embedding.search.decoder import Indices
+from fewwords.engines.embedding.search.states import Indices
 from fewwords.engines.embedding.text.model import TextModel
 from fewwords.engines.embedding.tuning import Tuning
 from fewwords.errors import ModelError

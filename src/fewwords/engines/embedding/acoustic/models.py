@@ -13,7 +13,7 @@ import numpy as np
 
 from fewwords.audio import Floats
 from fewwords.engines.embedding.acoustic.observations import Observations
-from fewwords.engines.embedding.search.decoder import IMPOSSIBLE, Indices
+from fewwords.engines.embedding.search.states import IMPOSSIBLE, Indices
 from fewwords.engines.embedding.tuning import Tuning
 
 BACKGROUND = 0

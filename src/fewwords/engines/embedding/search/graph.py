@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -16,13 +17,22 @@ from fewwords.engines.embedding.acoustic.models import (
     PAUSE,
     WordModels,
 )
-from fewwords.engines.embedding.search.decoder import IMPOSSIBLE, Decoder, Indices, Path, StateGraph
+from fewwords.engines.embedding.search.decoder import Decoder, Path
+from fewwords.engines.embedding.search.states import (
+    IMPOSSIBLE,
+    Indices,
+    Labels,
+    StateGraph,
+    members,
+)
 from fewwords.errors import GrammarError
 from fewwords.grammar.network import Network
 
 NO_ENTRY = -1
-MAX_STATES = 300_000
-EDGE_STATES = 3
+MAX_STATES = 10_000_000
+PRIOR_WEIGHT = 0.25
+"""The score that one unit of a grammar's log-probability is worth. The confidence model finds that
+a margin of 1 between rivals is worth about 4 in log-odds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,41 +61,45 @@ def words_of(path: Iterable[PathSegment]) -> list[PathSegment]:
 class SearchGraph:
     network: Network
     states: StateGraph
-    entries: Indices
-    """(states,): the entry that each state is part of, or NO_ENTRY."""
-    models: Indices
-    """(states,): the same for word models."""
-    arcs: Indices
-    """(states,): the network's arc, which the variants of its entry share, or NO_ENTRY."""
-    targets: Indices
-    """(states,): the node to which each state's entry or loop leads."""
-    inner_states: Indices
-    """The states that are well inside an entry, with a part of it said and a part still to come."""
+    entries: Labels
+    """The entry that each state is part of, or NO_ENTRY."""
+    models: Labels
+    """The same for word models."""
+    arcs: Labels
+    """The network's arc, which the variants of its entry share, or NO_ENTRY."""
+    targets: Labels
+    """The node to which each state's entry or loop leads."""
 
     @cached_property
     def finals(self) -> Indices:
-        """Where a path may end, as indices into a decoder's scores."""
-        return np.array([len(self.entries) + node for node in self.network.finals])
+        """Where a path may end, as cells."""
+        return np.array([self.states.first_node + node for node in self.network.finals])
+
+    @cached_property
+    def _final_costs(self) -> Floats:
+        return PRIOR_WEIGHT * np.array(self.network.final_costs or 0, np.float32)
+
+    def scores_at_finals(self, decoder: Decoder) -> Floats:
+        """The score of the best whole path to each of `finals`."""
+        return decoder.node_scores[self.finals - self.states.first_node] - self._final_costs
 
     def final_scores(self, frame_scores: Floats) -> Floats:
-        """Search all of `frame_scores`, for the best score at each final node."""
-        decoder = Decoder(self.states)
-        decoder.advance(frame_scores)
-        return decoder.scores[self.finals]
+        """`scores_at_finals`, for a search of all of `frame_scores`."""
+        return self.scores_at_finals(self._decode(frame_scores))
 
     def search(self, frame_scores: Floats) -> list[PathSegment]:
         """`best_segments`, for a search of all of `frame_scores`."""
-        decoder = Decoder(self.states)
-        decoder.advance(frame_scores)
-        return self.best_segments(decoder)
+        return self.best_segments(self._decode(frame_scores))
 
     def best_segments(self, decoder: Decoder) -> list[PathSegment]:
-        """The best path to a final node, or nothing if there are too few frames to reach one."""
-        end = self.finals[decoder.scores[self.finals].argmax()]
-        return self.segments(decoder.best_path(end)) if decoder.scores[end] > IMPOSSIBLE else []
+        """The best path to a final node, or nothing if none was reached."""
+        scores = self.scores_at_finals(decoder)
+        if scores[best := scores.argmax()] == IMPOSSIBLE:
+            return []
+        return self.segments(decoder.best_path(self.finals[best]))
 
     def segments(self, path: Path) -> list[PathSegment]:
-        units = self.states.units[path.states]
+        units = self.states.units_of(np.array(path.states, np.intp))
         units[path.pauses] = PAUSE
         ends = [*path.entrances[1:], len(units)]
         segments = []
@@ -95,6 +109,11 @@ class SearchGraph:
             segments.append(PathSegment(entry, model, start, units[start:end], last))
         return segments
 
+    def _decode(self, frame_scores: Floats) -> Decoder:
+        decoder = Decoder(self.states)
+        decoder.advance(frame_scores)
+        return decoder
+
 
 def expand(network: Network, models: WordModels, *, filler: bool) -> SearchGraph:
     """Give each arc a chain of states for each variant, and each node a loop of background.
@@ -103,9 +122,9 @@ def expand(network: Network, models: WordModels, *, filler: bool) -> SearchGraph
         filler: Whether each node also gets a loop for speech that is not an entry.
     """
     lengths, tuning = models.lengths, models.tuning
-    arcs = np.array(network.arcs, np.intp).reshape(-1, 3)
-    word_arc, variant = _members(models.variants[arcs[:, 2]])
-    arc_source, arc_target, arc_entry = arcs[word_arc].T
+    arcs = np.fromiter(chain.from_iterable(network.arcs), float).reshape(-1, 4)
+    word_arc, variant = members(models.variants[arcs[:, 2].astype(np.intp)])
+    arc_source, arc_target, arc_entry = arcs[word_arc, :3].astype(np.intp).T
     arc_model = models.first_models[arc_entry] + variant
     loop_units = [BACKGROUND, FILLER] if filler else [BACKGROUND]
     loop_node = np.tile(np.arange(network.nodes), len(loop_units))
@@ -115,36 +134,16 @@ def expand(network: Network, models: WordModels, *, filler: bool) -> SearchGraph
     none = np.full(len(loop_node), NO_ENTRY)
     entry, model, arc = (np.append(each, none) for each in (arc_entry, arc_model, word_arc))
     length = np.append(lengths[arc_model], np.ones_like(loop_node))
-    first_unit = np.append(FIRST_WORD_UNIT + models.first_states[arc_model], loop_unit)
-    entry_cost = np.append(
-        tuning.word_cost + models.costs[arc_entry], tuning.filler_cost * (loop_unit == FILLER)
-    )
-
-    count = int(length.sum())
-    if count > MAX_STATES:
+    if (count := length.sum()) > MAX_STATES:
         raise GrammarError(
             f"The grammar or word count needs {count:,} states, and the limit is {MAX_STATES:,}."
         )
-    state = np.arange(count)
-    chain, position = _members(length)
-    # A state is reached by staying, from the one before, or by skipping one.
-    back = np.arange(3)[:, None]
-    from_node = position - back < 0
-    sources = np.where(from_node, count + source[chain], state - back)
-    weights = -(tuning.skip_cost * (back == 2) + entry_cost[chain] * from_node)
-    weights[2, position == 0] = IMPOSSIBLE
+    first_unit = np.append(FIRST_WORD_UNIT + models.first_states[arc_model], loop_unit)
+    arc_cost = tuning.word_cost + models.costs[arc_entry] + PRIOR_WEIGHT * arcs[word_arc, 3]
+    cost = np.append(arc_cost, tuning.filler_cost * (loop_unit == FILLER)).astype(np.float32)
 
-    by_target = np.argsort(target, kind="stable")
-    exits = (length.cumsum() - 1)[by_target]
-    exit_starts = np.searchsorted(target[by_target], np.arange(network.nodes))
-    units = first_unit[chain] + position
-    states = StateGraph(units, sources, weights.astype(np.float32), exits, exit_starts, PAUSE)
-    is_inner = (position >= EDGE_STATES) & (position < length[chain] - EDGE_STATES)
-    labels = entry[chain], model[chain], arc[chain], target[chain]
-    return SearchGraph(network, states, *labels, np.flatnonzero(is_inner))
-
-
-def _members(sizes: Indices) -> tuple[Indices, Indices]:
-    """For groups of these sizes laid end to end, each member's group and its place in that."""
-    group = np.repeat(np.arange(len(sizes)), sizes)
-    return group, np.arange(len(group)) - (sizes.cumsum() - sizes)[group]
+    order = np.argsort(target, kind="stable")
+    chains = source[order], target[order], first_unit[order], length[order], cost[order]
+    states = StateGraph(*chains, tuning.skip_cost, PAUSE)
+    labels = (states.by_cell(each[order]) for each in (entry, model, arc, target))
+    return SearchGraph(network, states, *labels)

@@ -16,6 +16,9 @@ from fewwords.engines.embedding.search.decoder import Decoder
 from fewwords.engines.embedding.search.graph import NO_ENTRY, PathSegment, SearchGraph
 from fewwords.engines.embedding.search.hypothesis import Hypothesis, score_margins
 
+EDGE_STATES = 3
+"""A path further than this from both ends of an entry has said a part, and has a part to come."""
+
 
 class Utterance:
     def __init__(self, graph: SearchGraph, models: WordModels, start: int, frames: Floats) -> None:
@@ -64,7 +67,7 @@ class Utterance:
 
     def mid_entry_lead(self) -> float:
         """How much better the speech so far fits an unfinished entry than any finished ones."""
-        inside = self._decoder.scores[self._graph.inner_states].max(initial=-np.inf)
+        _, inside = self._decoder.best_state(margin=EDGE_STATES)
         return float(inside - self._decoder.node_scores.max())
 
     def complete(self) -> Hypothesis:
@@ -73,13 +76,13 @@ class Utterance:
 
     def to_best_node(self) -> Hypothesis:
         """The best path so far that does not stop inside an entry."""
-        path = self._decoder.best_path(len(self._graph.entries) + self.best_node())
+        path = self._decoder.best_path(self._graph.states.first_node + self.best_node())
         return self._hypothesis(self._graph.segments(path))
 
     def settled(self) -> Hypothesis:
         """The best path so far, less an entry that is still being said."""
-        path = self._decoder.best_path(int(self._decoder.scores.argmax()))
-        segments = self._graph.segments(path)
+        state, _ = self._decoder.best_state()
+        segments = self._graph.segments(self._decoder.best_path(state))
         return self._hypothesis(segments if segments[-1].entry == NO_ENTRY else segments[:-1])
 
     def _hypothesis(self, segments: Sequence[PathSegment]) -> Hypothesis:

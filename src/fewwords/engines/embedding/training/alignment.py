@@ -25,7 +25,7 @@ class Aligner:
     def align(self, example: Example) -> list[Occurrence]:
         """Where each entry lies, or nothing if the example is too short for its models."""
         models, graph = self._models, self._graph
-        if len(example.faintness) * graph.states.size > MAX_CELLS:
+        if len(example.faintness) * graph.states.width > MAX_CELLS:
             raise CorpusError(f"{example.name} is too long to align. Split it into parts.")
         occurrences = []
         for segment in graph.search(models.score(example.observed, example.faintness)):

@@ -20,7 +20,7 @@ from fewwords.engines.embedding.acoustic.observations import (
 )
 from fewwords.engines.embedding.encoder.network import Encoder
 from fewwords.engines.embedding.knowledge import EntryStatistics
-from fewwords.engines.embedding.search.decoder import Indices
+from fewwords.engines.embedding.search.states import Indices
 from fewwords.engines.embedding.training import augment
 from fewwords.engines.embedding.training.screening import with_speech
 from fewwords.engines.embedding.tuning import Tuning

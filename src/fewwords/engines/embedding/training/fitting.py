@@ -10,7 +10,7 @@ import numpy as np
 from fewwords.audio import Floats
 from fewwords.engines.embedding.acoustic.models import WordModels
 from fewwords.engines.embedding.knowledge import EntryStatistics
-from fewwords.engines.embedding.search.decoder import Indices
+from fewwords.engines.embedding.search.states import Indices
 from fewwords.engines.embedding.training import locating
 from fewwords.engines.embedding.training.alignment import MAX_ALIGNERS, Aligner
 from fewwords.engines.embedding.training.examples import Example, directions, states_for

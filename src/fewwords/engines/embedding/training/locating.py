@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fewwords.engines.embedding.acoustic import voice
 from fewwords.engines.embedding.acoustic.observations import Observations, unit_length
-from fewwords.engines.embedding.search.decoder import Indices
+from fewwords.engines.embedding.search.states import Indices
 from fewwords.engines.embedding.training.examples import Example, Occurrence
 
 MIN_FRAMES_PER_ENTRY = 2
