@@ -36,6 +36,22 @@ def say(*parts, voice="m7"):
     )
 
 
+def lowered(samples, decibels):
+    return samples * np.float32(10 ** (-decibels / 20))
+
+
+def talk(seconds, depth_db=0, seed=0):
+    """Another voice, which says digits backwards, with no pause."""
+    numbers = (
+        np.random.default_rng(seed).choice([0, 1, 2, 3, 5, 9], 4 * round(seconds + 1)).tolist()
+    )
+    return lowered(say(*numbers, voice="f5")[::-1][: round(seconds * RATE)], depth_db)
+
+
+def over_talk(samples, depth_db, seed=0):
+    return samples + talk(len(samples) / RATE, depth_db, seed)
+
+
 def doubtful():
     """The digit 4 in hiss, which the demo's model names rightly, but not with certainty."""
     samples = say(0.3, 4, 0.3)

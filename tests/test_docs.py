@@ -73,8 +73,8 @@ def files(tmp_path_factory):
     (folder / "calls.csv").write_text(f"path,text\ncall.wav,{' '.join(PIN)}\n")
     (folder / "words.txt").write_text("\n".join(PIN))
     (folder / "pin.jsgf").write_text(f"public <pin> = ({' | '.join(PIN)})+;")
-    # "Lights off" alone, then "computer, lights on", then a word that is no command.
-    spoken = [digit(0), pause(4), digit(7), pause(1), digit(4), pause(2), digit(6), pause(1)]
+    # "Lights off" alone, other talk, "computer, lights on", and then a word that is no command.
+    spoken = [digit(0), sounds.talk(2), digit(7), pause(1), digit(4), pause(2), digit(6), pause(1)]
     (folder / "microphone.raw").write_bytes(pcm(np.concatenate(spoken)))
     fewwords.train(folder / "recordings").save(folder / "digits.fw")
     (folder / "bin").mkdir()

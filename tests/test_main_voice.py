@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sounds import DIGITS, RATE, digit, pause, play, say, take, text
+from sounds import DIGITS, RATE, digit, lowered, over_talk, pause, play, say, take, talk, text
 
 import fewwords
 from fewwords import Reason, Timers
@@ -20,22 +20,6 @@ STRANGER = 2
 @pytest.fixture(scope="module")
 def model(four_digit_model_path):
     return fewwords.load(four_digit_model_path)
-
-
-def lowered(samples, decibels):
-    return samples * np.float32(10 ** (-decibels / 20))
-
-
-def talk(seconds, depth_db=0, seed=0):
-    """Another voice, which says digits backwards, with no pause."""
-    numbers = (
-        np.random.default_rng(seed).choice([0, 1, 2, 3, 5, 9], 4 * round(seconds + 1)).tolist()
-    )
-    return lowered(say(*numbers, voice="f5")[::-1][: round(seconds * RATE)], depth_db)
-
-
-def over_talk(samples, depth_db, seed=0):
-    return samples + talk(len(samples) / RATE, depth_db, seed)
 
 
 def shown(*numbers):
@@ -119,6 +103,16 @@ def test_a_nearer_voice_ends_an_overrun(model):
     stream = model.stream(RATE, words=3, timers=Timers(max_length=3))
     results = [(result.text, result.reason) for result, _ in play(stream, samples)]
     assert results == [("", Reason.TOO_LONG), (text(0, 4, 7), None)]
+
+
+def test_an_overrun_that_a_nearer_voice_ended_does_not_hide_the_next_answer(model):
+    """The first answer stops short, so it ends sooner than the pause that would end an overrun."""
+    samples = np.concatenate([talk(4, 35), say(0, 0.8, 0, 4, 7, 2.0)])
+    timers = Timers(max_length=3, incomplete=0.4, end_of_speech=1.5)
+    results = [
+        (r.text, r.reason) for r, _ in play(model.stream(RATE, words=3, timers=timers), samples)
+    ]
+    assert results == [("", Reason.TOO_LONG), ("", Reason.NO_MATCH), (text(0, 4, 7), None)]
 
 
 @settings(max_examples=12)

@@ -1,9 +1,9 @@
 """A trained model: what users save, load and recognise with."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -12,9 +12,16 @@ import numpy as np
 
 from fewwords import engines
 from fewwords.audio import AudioSource, Source, check_rate
-from fewwords.corpus.spelling import describe_unknown, split_entries
+from fewwords.corpus.spelling import describe_unknown, normalise, split_entries
 from fewwords.corpus.takes import Segment
-from fewwords.engines.protocol import Classifier, Pronouncing, Storable, Transcriber
+from fewwords.engines.protocol import (
+    Classifier,
+    Listener,
+    Pronouncing,
+    Storable,
+    Transcriber,
+    Wakeable,
+)
 from fewwords.errors import AudioError, FewwordsError, MissingExtraError, ModelError, OptionError
 from fewwords.grammar import Grammar, network
 from fewwords.grammar.network import Network
@@ -108,14 +115,22 @@ class Model:
         result = self._transcribe(source, *self._prepare(options), self.threshold_for(options))
         return with_meaning(result, options.grammar)
 
-    def stream(self, rate: int, *, timers: Timers | None = None, **options: Any) -> Stream:
-        """Start recognising live audio at `rate` hertz. The options are those of `recognize`."""
+    def stream(
+        self, rate: int, *, timers: Timers | None = None, wake: str | None = None, **options: Any
+    ) -> Stream:
+        """Start recognising live audio at `rate` hertz. The options are those of `recognize`.
+
+        Args:
+            wake: An entry that must be said before each command. With no grammar or word count,
+                it is all that is listened for.
+        """
         self._require_transcriber("recognise live audio")
         check_rate(rate, "The stream")
         chosen = self.options_in_force(RecognitionOptions.of(**options))
         transcriber, allowed = self._prepare(chosen)
-        listener = transcriber.listen(rate, allowed, self.threshold_for(chosen), timers or Timers())
-        return Stream(listener, rate, chosen.grammar)
+        threshold = self.threshold_for(chosen)
+        listen = transcriber.listen if wake is None else _listen_after(transcriber, wake, threshold)
+        return Stream(listen(rate, allowed, threshold, timers or Timers()), rate, chosen.grammar)
 
     def align(
         self, source: AudioSource, text: str, rate: int | None = None, *, channel: int | None = None
@@ -203,6 +218,17 @@ class Model:
         return Result(
             (Word(entry, 0.0, round(clip.seconds, 3), confidence),), confidence=confidence
         )
+
+
+def _listen_after(transcriber: Transcriber, wake: str, threshold: float) -> Callable[..., Listener]:
+    """What stands in for `transcriber.listen` when there is a wake word."""
+    if not isinstance(transcriber, Wakeable):
+        raise OptionError("This model's engine cannot listen for a wake word.")
+    if (entry := normalise(wake)) not in transcriber.entries:
+        raise OptionError(f"For the wake word, {describe_unknown(entry, transcriber.entries)}")
+    if not threshold:
+        raise OptionError("Any sound would pass for the wake word. Give a threshold above 0.")
+    return partial(transcriber.listen_after, transcriber.entries.index(entry))
 
 
 def load(path: str | os.PathLike[str]) -> Model:

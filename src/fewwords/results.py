@@ -51,6 +51,8 @@ class Result:
     """The name of the grammar's public rule that matched."""
     slots: Mapping[str, str] = field(default_factory=dict, hash=False)
     """What was said for each of the grammar's `{slot:NAME}` tags."""
+    wake: Word | None = None
+    """The wake word that began it, in a stream that has one."""
     refused: tuple[Word, ...] = field(default=(), repr=False, compare=False)
     """Where a rejected utterance had speech, for `join`."""
     level: float = field(default=0.0, repr=False, compare=False)
@@ -68,6 +70,8 @@ class Result:
             fields["value"] = self.value
         if self.intent is not None:
             fields |= {"intent": self.intent, "slots": dict(self.slots)}
+        if self.wake is not None:
+            fields["wake"] = asdict(self.wake)
         if self.reason is not None:
             fields |= {"reason": self.reason.value, "nearest": self.nearest}
         if not self.final:

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 import click
 
 from fewwords.corpus.folder import find_audio
+from fewwords.corpus.spelling import normalise
 from fewwords.options import DEFAULT_THRESHOLD, Timers
 
 Command: TypeAlias = Callable[..., Any]
@@ -156,6 +157,15 @@ timers = combine(
         "The pause allowed inside an entry, or while the grammar needs more.",
     ),
     _timer("max-length", Timers.max_length, "The longest utterance."),
+)
+
+
+wake = click.option(
+    "--wake",
+    metavar="ENTRY",
+    type=normalise,
+    help="Ignore live audio until this entry is said, and then take one command. With no grammar "
+    "or word count, report the entry itself.",
 )
 
 

@@ -14,7 +14,9 @@ from fewwords.audio.microphone import Microphone
 from fewwords.cli import arguments, terminal
 from fewwords.errors import OptionError
 from fewwords.parallel import use_one_blas_thread
-from fewwords.results import Result
+from fewwords.results import Result, Word
+
+NOTHING: tuple[Word | None, str] = (None, "")
 
 
 @click.command()
@@ -28,6 +30,7 @@ from fewwords.results import Result
 @click.option("--partial", is_flag=True, help="Also print the words so far, as they change.")
 @arguments.recognition
 @arguments.timers
+@arguments.wake
 def listen(
     model_path: Path,
     stdin: bool,
@@ -43,6 +46,7 @@ def listen(
     Examples:
       fewwords listen digits.fw
       fewwords listen digits.fw --words 4 --no-input 5 --json
+      fewwords listen home.fw --wake computer --grammar commands.jsgf
       arecord -q -t raw -f S16_LE -r 16000 | fewwords listen digits.fw --stdin --rate 16000
     """
     if stdin and (rate is None or device is not None):
@@ -54,15 +58,15 @@ def listen(
     if microphone:
         print(f"Listening to {microphone.name}. Press Ctrl-C to stop.", file=sys.stderr)
     use_one_blas_thread()
-    shown = ""
+    shown = NOTHING
     with suppress(KeyboardInterrupt):
         for chunk in microphone.chunks() if microphone else _standard_input():
             for result in stream.feed(chunk):
                 _show(result, as_json)
-                shown = ""
-            if partial and (so_far := stream.partial).text not in ("", shown):
+                shown = NOTHING
+            if partial and _progress(so_far := stream.partial) not in (NOTHING, shown):
                 _show(so_far, as_json)
-                shown = so_far.text
+                shown = _progress(so_far)
     for result in stream.finish():
         _show(result, as_json)
 
@@ -73,8 +77,14 @@ def _standard_input() -> Iterator[bytes]:
         yield chunk
 
 
+def _progress(so_far: Result) -> tuple[Word | None, str]:
+    return so_far.wake, so_far.text
+
+
 def _show(result: Result, as_json: bool) -> None:
     if as_json:
         terminal.show_json(result.to_dict())
     else:
-        print(terminal.summarise(result) + ("" if result.final else " …"))
+        # A command's first partial result has no words yet, and shows the wake word instead.
+        line = terminal.summarise(result) or (result.wake.word if result.wake else "")
+        print(line + ("" if result.final else " …"))

@@ -104,6 +104,19 @@ class Transcriber(Classifier, Protocol):
         """
 
 
+@runtime_checkable
+class Wakeable(Transcriber, Protocol):
+    """A transcriber that can also find a wake word anywhere in running sound."""
+
+    def listen_after(
+        self, wake: int, rate: int, network: Network | None, threshold: float, timers: Timers
+    ) -> Listener:
+        """`listen`, for one utterance after each time that entry `wake` is said.
+
+        With no `network`, each result is the wake word itself.
+        """
+
+
 class Engine(Protocol):
     @property
     def name(self) -> str: ...

@@ -19,6 +19,7 @@ from fewwords.engines.embedding.encoder.network import Encoder, FrameStream
 from fewwords.engines.embedding.knowledge import Lexicon, Statistics
 from fewwords.engines.embedding.listener import FrameListener
 from fewwords.engines.embedding.search.graph import SearchGraph, expand
+from fewwords.engines.embedding.wake.listener import WakeListener
 from fewwords.engines.protocol import Listener
 from fewwords.grammar.network import Network, any_sequence, one_of
 from fewwords.options import Timers
@@ -73,6 +74,18 @@ class EmbeddingClassifier:
     def listen(
         self, rate: int, network: Network | None, threshold: float, timers: Timers | None
     ) -> Listener:
+        graph, rule = self._search_for(network, threshold)
+        return FrameListener(graph, rule, FrameStream(self.encoder, rate), timers)
+
+    def listen_after(
+        self, wake: int, rate: int, network: Network | None, threshold: float, timers: Timers
+    ) -> Listener:
+        graph, rule = self._search_for(network, threshold)
+        return WakeListener(wake, graph, rule, FrameStream(self.encoder, rate), timers)
+
+    def _search_for(
+        self, network: Network | None, threshold: float
+    ) -> tuple[SearchGraph, DecisionRule]:
         count = len(self.entries)
         rule = DecisionRule(
             self.entries,
@@ -84,8 +97,7 @@ class EmbeddingClassifier:
             threshold=threshold,
             frame_seconds=self.encoder.front_end.frame_seconds,
         )
-        graph = self._graph(network or any_sequence(count), filler=threshold > 0)
-        return FrameListener(graph, rule, FrameStream(self.encoder, rate), timers)
+        return self._graph(network or any_sequence(count), filler=threshold > 0), rule
 
     def describe(self) -> list[str]:
         return [

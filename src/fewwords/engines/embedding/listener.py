@@ -30,7 +30,12 @@ for each time that the vocabulary has this many states."""
 
 class FrameListener:
     def __init__(
-        self, graph: SearchGraph, rule: DecisionRule, stream: FrameStream, timers: Timers | None
+        self,
+        graph: SearchGraph,
+        rule: DecisionRule,
+        stream: FrameStream,
+        timers: Timers | None,
+        first_frame: int = 0,
     ) -> None:
         """With no `timers`, the whole stream is one utterance, whatever its pauses."""
         self._graph = graph
@@ -58,13 +63,15 @@ class FrameListener:
         self._utterance: Utterance | None = None
         self._pause_needed = math.inf
         self._is_overrun = False
-        self._now = self._speech_end = self._voice_end = self._waiting_since = 0
+        self._now = self._speech_end = self._voice_end = self._waiting_since = first_frame
         # The frames that no utterance has been given, and the number of the first.
         self._unsearched: Floats = np.empty((0, stream.width), np.float32)
-        self._first_unsearched = 0
+        self._first_unsearched = first_frame
 
     def push(self, samples: Floats, *, last: bool = False) -> list[Result]:
-        frames = self._stream.push(samples, last=last)
+        return self.push_frames(self._stream.push(samples, last=last), last=last)
+
+    def push_frames(self, frames: Floats, *, last: bool = False) -> list[Result]:
         self._unsearched = np.concatenate([self._unsearched, frames])
         results = []
         for speech, level in frames[:, [SPEECH, LEVEL]].tolist():

@@ -1,0 +1,1 @@
+"""Wake words: one entry found anywhere in running sound, and the command that follows it."""
