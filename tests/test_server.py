@@ -23,6 +23,7 @@ from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncTcpClient
 from wyoming.error import Error
 from wyoming.info import Describe, Info
+from wyoming.wake import Detect, Detection, NotDetected
 
 import fewwords
 from fewwords import UNKNOWN, Audio, Grammar
@@ -531,6 +532,43 @@ def test_a_grammar_is_chosen_for_one_utterance(server):
     assert transcripts(server, utterance(data, name="pin"), utterance(data)) == ["4071", SAID]
 
 
+def test_a_command_is_answered_once_and_without_waiting_for_audio_stop(pin_server):
+    (program,) = Info.from_event(*ask_wyoming(pin_server, [Describe()])).asr
+    assert not program.requires_external_vad
+    *first, stop = utterance(pcm(np.concatenate([SPEECH, say(1.2, 1, 1, 1, 1, 1.2)])))
+    silence = utterance(pcm(say(10.5)))[:-1]
+    assert transcripts(pin_server, first, [stop, *silence], [stop, stop]) == [
+        "4071",
+        "no-input",
+        "no-input",
+    ]
+
+
+def test_a_wake_word_is_served_to_vosk_and_as_a_service_of_its_own(demo_model):
+    wake, pin = text(9), pcm(np.concatenate([say(1, 1, 1, 1, 1.2, 9, 0.3), SPEECH, say(1.5)]))
+    with serving(demo_model, grammar=GRAMMARS["pin"], wake=wake) as http:
+        with connect(http, AT_RATE) as websocket:
+            assert [r["text"] for r in replies(websocket, pin) if "text" in r] == ["4071"]
+
+        (program,) = Info.from_event(*ask_wyoming(http, [Describe()])).wake
+        assert [(model.name, model.phrase) for model in program.models] == [(wake, wake)]
+        chunks = [
+            AudioChunk(RATE, 2, 1, pin[n : n + 320], n // 32) for n in range(0, len(pin), 320)
+        ]
+        found, nothing, command = ask_wyoming(
+            http,
+            [Detect([wake]), *chunks],
+            [AudioStop(), Detect(), *utterance(pcm(SPEECH))[1:]],
+            utterance(pcm(SPEECH)),
+        )
+        detection, end = Detection.from_event(found), len(say(1, 1, 1, 1, 1.2, 9)) / 16
+        assert detection.name == wake
+        assert end < detection.timestamp < end + 500
+        assert NotDetected.is_type(nothing.type)
+        assert Transcript.from_event(command).text == "4071"
+        assert "only wake word" in Error.from_event(*ask_wyoming(http, [Detect(["alexa"])])).text
+
+
 def test_other_widths_and_layouts_give_the_same_words(server):
     stereo = (np.stack([SPEECH, -SPEECH]).T * 2**30).astype("<i4").tobytes()
     unsigned = (SPEECH * 127 + 128.5).astype("u1").tobytes()
@@ -545,9 +583,10 @@ def test_other_widths_and_layouts_give_the_same_words(server):
         (lambda: utterance(b"ab", rate=0), "rate of 0 Hz"),
         (lambda: utterance(b"ab", width=9), "width of 1 to 4"),
         (lambda: [AudioStart(RATE, 2, 1), AudioChunk(8_000, 2, 1, b"ab")], "changes its format"),
-        (lambda: utterance(bytes(4_100_000), size=100_000), "larger than 4 MB"),
+        (lambda: utterance(bytes(4_100_000), size=4_100_000), "larger than 4 MB"),
+        (lambda: [Detect()], "Start it with --wake"),
     ],
-    ids=["grammar", "rate", "width", "change", "size"],
+    ids=["grammar", "rate", "width", "change", "size", "wake word"],
 )
 def test_a_bad_event_gets_an_error(server, events, message):
     assert message in Error.from_event(*ask_wyoming(server, events())).text
@@ -584,9 +623,8 @@ def test_refused_speech_shows_in_every_protocol(four_digit_model_path):
     said = f"{text(4)} {UNKNOWN} {text(7)}"
     with serving(model, grammars={}) as http, connect(http, AT_RATE) as websocket:
         upload, live = transcribe(http, encode(samples)), exchange(websocket, pcm(samples))
-        assert [upload.text, live["text"], *transcripts(http, utterance(pcm(samples)))] == [
-            said
-        ] * 3
+        command = utterance(pcm(say(4, 0.2, 2, 2, 2, 0.2, 7)))  # a longer pause would end it
+        assert [upload.text, live["text"], *transcripts(http, command)] == [said] * 3
         assert [word["word"] for word in live["result"]] == said.split()
     assert upload.confidence == model.recognize(encode(samples)).confidence > 0
     offline = model.recognize(np.frombuffer(pcm(samples), "<i2"), RATE)

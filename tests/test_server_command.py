@@ -71,6 +71,7 @@ def test_every_protocol_from_one_command(demo_model_path):
         ("--wyoming-port 0", "--language en"),
         ("--wyoming-port 0 --language ml --wyoming-host 0.0.0.0 --token abc", "--open-wyoming"),
         ("--open-wyoming", "Wyoming is off"),
+        ("--wake computer", 'no entry "computer"'),
         ("--allow-origin *", "is not an origin"),
         ("--key key.pem", "needs its certificate"),
         ("--words 0", "from 1 to 100"),

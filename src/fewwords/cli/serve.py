@@ -62,6 +62,7 @@ VOSK_PORT = 2700
 )
 @arguments.recognition
 @arguments.timers
+@arguments.wake
 @arguments.path_option("--grammars", "FOLDER", "JSGF files that a request may choose by name.")
 @click.option("--no-match-text", default="", help="The text for speech that is rejected.")
 @click.option("--no-input-text", default="", help="The text for no speech.")

@@ -45,6 +45,8 @@ class Prompt:
 
     options: RecognitionOptions = field(default_factory=RecognitionOptions)
     timers: Timers = field(default_factory=Timers)
+    wake: str | None = None
+    """The entry that must come before each command in live audio."""
     no_match_text: str = ""
     no_input_text: str = ""
 
@@ -111,12 +113,14 @@ class Service:
         self.calls = Capacity(max_calls)
         self.uploads = Threads()
         self.room = UploadRoom(MAX_HELD_BYTES)
-        is_transcriber = isinstance(model.classifier, Transcriber)
-        self._max_seconds = MAX_UTTERANCE_SECONDS if is_transcriber else MAX_CLIP_SECONDS
+        self.can_stream = isinstance(model.classifier, Transcriber)
+        self._max_seconds = MAX_UTTERANCE_SECONDS if self.can_stream else MAX_CLIP_SECONDS
         # Compile each grammar now, so that a bad one fails at start-up and no caller has to wait.
         tone = np.sin(np.arange(4_000))
         for prompt in (self.default, *(self.choose({"grammar": name}) for name in grammars)):
             model.recognize_source(Source(tone, 8_000), prompt.options)
+        if default.wake is not None:
+            self.stream(8_000, self.default)
 
     def choose(self, choices: Mapping[str, object], prompt: Prompt | None = None) -> Prompt:
         """Apply a client's `CHOICES` and `CHOSEN_TIMERS` to `prompt`, or to the default prompt."""
@@ -127,7 +131,9 @@ class Service:
         return replace(prompt, options=options, timers=replace(prompt.timers, **timers))
 
     def stream(self, rate: int, prompt: Prompt) -> Stream:
-        return self.model.stream(rate, timers=prompt.timers, **vars(prompt.options))
+        return self.model.stream(
+            rate, timers=prompt.timers, wake=prompt.wake, **vars(prompt.options)
+        )
 
     def recognize(
         self, data: bytes, name: str, prompt: Prompt, channel: int | None = None

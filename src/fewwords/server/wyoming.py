@@ -1,27 +1,26 @@
-"""Wyoming, Home Assistant's protocol. The client marks each utterance, so it is one recording."""
+"""Wyoming, Home Assistant's protocol: a speech-to-text service, and one for a wake word."""
 
 import asyncio
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
-from typing import cast
+from typing import TypeAlias, cast
 
-from wyoming.asr import Transcript
+from wyoming.audio import AudioStart
 from wyoming.error import Error
 from wyoming.event import Event, async_read_event, async_write_event
-from wyoming.info import AsrModel, AsrProgram, Attribution, Info
+from wyoming.info import AsrModel, AsrProgram, Attribution, Info, WakeModel, WakeProgram
 
-from fewwords.audio.reading import MAX_CHANNELS
-from fewwords.audio.samples import check_rate, wav_of
-from fewwords.errors import AudioError, FewwordsError, OptionError
-from fewwords.server.service import Service
+from fewwords.errors import FewwordsError, OptionError
+from fewwords.server.service import DEFAULT_NAME, Service
+from fewwords.server.wyoming_audio import Clip, Command, WakeWords, check_size
 
-MAX_AUDIO_BYTES = 4_000_000
-"""Two minutes, as Home Assistant sends it."""
-DEFAULT_NAME = "fewwords"
-"""Wyoming's clients choose a "model" by name: this one for the default, or a grammar's name."""
 LINGER_SECONDS = 1
+_NO_AUDIO = AudioStart(rate=16_000, width=2, channels=1).event()
+"""Stands for the start of a request that is stopped before it has one."""
+
+_Request: TypeAlias = Clip | Command | WakeWords
 
 
 @asynccontextmanager
@@ -50,8 +49,12 @@ class _Connection:
     _idle_seconds: float
 
     def __post_init__(self) -> None:
+        self._reset()
+
+    def _reset(self) -> None:
         self._prompt = self._service.default
-        self._recording: _Recording | None = None
+        self._kind: type[_Request] = Command if self._service.can_stream else Clip
+        self._request: _Request | None = None
 
     async def run(self) -> None:
         try:
@@ -64,7 +67,8 @@ class _Connection:
         try:
             with self._service.calls.reserve():
                 while event := await self._read():
-                    await self._handle(event)
+                    for reply in await self._replies_to(event):
+                        await self._write(reply)
         except FewwordsError as error:
             await self._write(Error(str(error).encode(errors="replace").decode()).event())
             # Closing with audio unread would reset the connection, and the error could be lost.
@@ -73,30 +77,31 @@ class _Connection:
                 while await self._reader.read(1 << 16):
                     pass
 
-    async def _handle(self, event: Event) -> None:
+    async def _replies_to(self, event: Event) -> list[Event]:
+        service = self._service
         match event.type:
             case "describe":
-                await self._write(_info(self._service).event())
+                return [_info(service).event()]
             case "transcribe":
                 name = event.data.get("name")
-                grammar = None if name in ("", DEFAULT_NAME) else name
-                self._prompt = self._service.choose({"grammar": grammar})
+                self._reset()
+                self._prompt = service.choose(
+                    {"grammar": None if name in ("", DEFAULT_NAME) else name}
+                )
+            case "detect":
+                _check_wake_words(event.data.get("names"), service.default.wake)
+                self._reset()
+                self._kind = WakeWords
             case "audio-start":
-                self._recording = _Recording(event)
+                self._request = self._kind(service, self._prompt, event)
             case "audio-chunk":
-                self._recording = self._recording or _Recording(event)
-                self._recording.add(event)
+                self._request = self._request or self._kind(service, self._prompt, event)
+                return await self._request.hear(event)
             case "audio-stop":
-                text = await self._transcribe()
-                await self._write(Transcript(text, language=self._service.language).event())
-                self._prompt, self._recording = self._service.default, None
-
-    async def _transcribe(self) -> str:
-        if not self._recording or not (wav := self._recording.as_wav()):
-            return self._prompt.no_input_text
-        service = self._service
-        result, _ = await service.uploads.run(service.recognize, wav, "The audio", self._prompt)
-        return self._prompt.text_of(result)
+                request = self._request or self._kind(service, self._prompt, _NO_AUDIO)
+                self._reset()
+                return await request.stop()
+        return []
 
     async def _read(self) -> Event | None:
         reader = cast("asyncio.StreamReader", _BoundedReader(self._reader))
@@ -122,55 +127,33 @@ class _BoundedReader:
         self.readline = reader.readline
 
     async def readexactly(self, size: int) -> bytes:
-        _check_size(size)
+        check_size(size)
         return await self._reader.readexactly(size)
 
 
-class _Recording:
-    """The PCM of one utterance."""
-
-    def __init__(self, first: Event) -> None:
-        self._format = _format_of(first)
-        self._pcm = bytearray()
-
-    def add(self, chunk: Event) -> None:
-        if _format_of(chunk) != self._format:
-            raise AudioError("The audio changes its format. Send audio-start again first.")
-        self._pcm += chunk.payload or b""
-        _check_size(len(self._pcm))
-
-    def as_wav(self) -> bytes | None:
-        """The audio as a WAV file, which is then decoded like an upload. None if it is empty."""
-        rate, width, channels = self._format
-        size = len(self._pcm) - len(self._pcm) % (width * channels)
-        return wav_of(self._pcm[:size], rate, width, channels) if size else None
-
-
-def _format_of(event: Event) -> tuple[int, int, int]:
-    match event.data:
-        case {"rate": int(rate), "width": int(width), "channels": int(channels)} if (
-            1 <= width <= 4 and 1 <= channels <= MAX_CHANNELS
-        ):
-            check_rate(rate, "The audio")
-            return rate, width, channels
-    raise AudioError("The audio needs a rate, a width of 1 to 4 bytes and a number of channels.")
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_AUDIO_BYTES:
-        raise AudioError(f"The audio is larger than {MAX_AUDIO_BYTES / 1e6:g} MB. Send less.")
+def _check_wake_words(names: object, wake: str | None) -> None:
+    if wake is None:
+        raise OptionError("The server has no wake word. Start it with --wake ENTRY.")
+    if names and not (isinstance(names, list) and wake in names):
+        raise OptionError(f'The server\'s only wake word is "{wake}".')
 
 
 def _info(service: Service) -> Info:
-    credit = Attribution(name="fewwords", url="")
     languages = [service.language] if service.language else []
     descriptions = {DEFAULT_NAME: f"{len(service.model.entries)} entries"}
     descriptions |= {name: f"The grammar {name}" for name in service.grammars}
-    models = [
-        AsrModel(name, credit, installed=True, description=text, version=None, languages=languages)
-        for name, text in descriptions.items()
-    ]
-    program = AsrProgram(
-        DEFAULT_NAME, credit, installed=True, description=None, version=None, models=models
-    )
-    return Info(asr=[program])
+    models = [AsrModel(*_artifact(*each), languages) for each in descriptions.items()]
+    # Home Assistant's own detector misses the end of a short command, and then waits for 15 s.
+    needs_vad = not service.can_stream
+    info = Info(asr=[AsrProgram(*_artifact(DEFAULT_NAME), models, requires_external_vad=needs_vad)])
+    if wake := service.default.wake:
+        model = WakeModel(*_artifact(wake), languages, phrase=wake)
+        info.wake = [WakeProgram(*_artifact(DEFAULT_NAME), [model])]
+    return info
+
+
+def _artifact(
+    name: str, description: str | None = None
+) -> tuple[str, Attribution, bool, str | None, None]:
+    """The fields that programs and models begin with. Each is installed, and has no version."""
+    return name, Attribution(name="fewwords", url=""), True, description, None
