@@ -285,7 +285,7 @@ def test_train_and_plot_from_the_command_line(cli, corpora, tmp_path):
 
     assert "not a learning curve" in cli(*train, "--curve", manifest, status=1).stderr
     assert manifest.read_text() == listing
-    curve.write_text("epoch,loss\n1,0.5\n")
+    curve.write_text("epoch,training_loss\r\n1,0.5\r\n", newline="")
     cli(*train, "--layers", "24,12", "--depth", 7, "--curve", curve)
     assert curve.read_text().startswith("epoch,training_loss,validation_loss,validation_accuracy")
     assert fewwords.load(model).describe()[::2] == [

@@ -4,7 +4,8 @@ import io
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from operator import attrgetter
 from typing import Any, BinaryIO
 
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewwords.audio import truncation
+from fewwords.audio.interrupts import keeping_interrupts
 from fewwords.audio.samples import Floats, check_rate
 from fewwords.errors import AudioError, file_errors
 
@@ -72,10 +74,17 @@ def file_blocks(source: str | os.PathLike[str] | bytes, name: str) -> Iterator[t
         if truncation.ends_early(file):
             raise _incomplete(name)
         extension = "" if _HEADER.match(head) else os.path.splitext(name)[1].lower()
-        try:
-            yield from _decode(file, name, HEADERLESS.get(extension))
-        except av.FFmpegError as error:
-            raise AudioError(f"{name} cannot be decoded as audio: {error.strerror}.") from error
+        with closing(_decode(file, name, HEADERLESS.get(extension))) as blocks:
+            while block := _next_block(blocks, name):
+                yield block
+
+
+def _next_block(blocks: Iterator[tuple[Floats, int]], name: str) -> tuple[Floats, int] | None:
+    try:
+        with keeping_interrupts():
+            return next(blocks, None)
+    except av.FFmpegError as error:
+        raise AudioError(f"{name} cannot be decoded as audio: {error.strerror}.") from error
 
 
 def _open(source: str | os.PathLike[str] | bytes) -> io.BufferedReader:
@@ -89,7 +98,9 @@ def _incomplete(name: str) -> AudioError:
     )
 
 
-def _decode(file: BinaryIO, name: str, raw: tuple[str, int] | None) -> Iterator[tuple[Floats, int]]:
+def _decode(
+    file: BinaryIO, name: str, raw: tuple[str, int] | None
+) -> Generator[tuple[Floats, int]]:
     # With no protocol allowed, a playlist cannot make FFmpeg open other files or addresses.
     # Probing a WAV file's packets for a hidden codec would take longer than recognising it.
     options = {"protocol_whitelist": "none", "max_probe_packets": "1"}

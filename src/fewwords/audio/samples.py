@@ -11,6 +11,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from fewwords.audio.interrupts import keeping_interrupts
 from fewwords.errors import AudioError
 
 Floats: TypeAlias = NDArray[np.float32]
@@ -37,7 +38,8 @@ class Audio:
         frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(self.samples)[None], "flt", "mono")
         frame.sample_rate = self.rate
         resampler = av.AudioResampler("flt", "mono", rate)
-        frames = [*resampler.resample(frame), *resampler.resample(None)]
+        with keeping_interrupts():
+            frames = [*resampler.resample(frame), *resampler.resample(None)]
         return Audio(np.hstack([self.samples[:0], *(f.to_ndarray()[0] for f in frames)]), rate)
 
     def cut(self, start: float, end: float) -> Audio:

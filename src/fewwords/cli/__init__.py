@@ -46,14 +46,14 @@ def commands() -> None:
 
 
 def main() -> None:
-    terminal.use_utf8()
+    terminal.prepare_streams()
     warnings.simplefilter("always", FewwordsWarning)
     warnings.showwarning = terminal.show_warning
     try:
         commands(prog_name="fewwords")
-    except FewwordsError as error:
+    except (FewwordsError, OSError) as error:
         terminal.show_error(error)
         sys.exit(1)
     except MemoryError:
-        terminal.show_error(FewwordsError("Memory ran out. Use fewer or shorter recordings."))
+        terminal.show_error("Memory ran out. Use fewer or shorter recordings.")
         sys.exit(1)

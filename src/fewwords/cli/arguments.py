@@ -42,6 +42,9 @@ model: Decorator = click.argument("model_path", metavar="MODEL", type=PATH)
 as_json: Decorator = click.option(
     "--json", "as_json", is_flag=True, help="Print JSON, one object a line."
 )
+force: Decorator = click.option(
+    "--force", is_flag=True, help="Replace an output file even if fewwords did not write it."
+)
 channel: Decorator = click.option(
     "--channel",
     type=click.IntRange(min=1),

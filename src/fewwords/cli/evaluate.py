@@ -27,6 +27,7 @@ MAX_ROWS = 12
 @arguments.path_option(
     "--report", "FILE.html", "Also write a page on which wrong and refused takes can be played."
 )
+@arguments.force
 @click.option(
     "--split",
     type=click.Choice(["folds", "paper"]),
@@ -46,6 +47,7 @@ def evaluate(
     engine: tuple[str, ...],
     as_json: bool,
     report: Path | None,
+    force: bool,
     split: str | None,
     folds: int | None,
     repeats: int | None,
@@ -66,7 +68,7 @@ def evaluate(
       fewwords evaluate calls.csv --model digits.fw --words 4 --json
     """
     if report:
-        outputs.check_output(report, [".html", ".htm"], *data, options["model"], options["grammar"])
+        outputs.check(report, outputs.REPORT, force=force)
     with terminal.progress_display() as progress:
         evaluation = fewwords.evaluate(
             data,

@@ -2,33 +2,58 @@
 
 import csv
 import io
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from fewwords.errors import FewwordsError, ModelError, OptionError, file_errors
-from fewwords.storage import modelfile
-from fewwords.storage.files import read_text, write_atomically
+from fewwords.errors import OptionError, file_errors
+from fewwords.storage.files import check_replaceable, write_atomically
+
+CREATOR = "fewwords plot"
+"""Written into an image's metadata."""
+MAX_SEARCHED_BYTES = 20_000_000
+"""A PDF file has its metadata at its end."""
 
 
-def check_model_output(path: Path) -> None:
-    _check_place(path, "model.fw")
-    if _holds_data(path) and path.resolve().suffix != ".fw" and not _is_model(path):
-        raise ModelError(f"{path} exists and is not a model. Choose another name.")
+@dataclass(frozen=True)
+class Kind:
+    """A kind of file that a command writes."""
+
+    noun: str
+    suffixes: tuple[str, ...]
+    signature: bytes
+    """A regular expression that is found only in the files that fewwords writes."""
+    needs_suffix: bool = True
 
 
-def check_curve_output(path: Path) -> None:
-    check_output(path, [".csv"])
-    if _holds_data(path) and not _is_curve(path):
-        raise OptionError(f"{path} exists and is not a learning curve. Choose another name.")
+MODEL = Kind("a model", (".fw",), rb'\A.{8}\{"__metadata__":\{"fewwords"', needs_suffix=False)
+CURVE = Kind(
+    "a learning curve",
+    (".csv",),
+    rb"\A(epoch,training_loss(,validation_loss,validation_accuracy)?\r|segments_scored,cpu_sec)",
+)
+REPORT = Kind("a report", (".html", ".htm"), rb"\A.{0,1000}<title>fewwords evaluation")
+IMAGE = Kind("a plot", (".png", ".svg", ".pdf"), rb"(\0|<dc:title>|\()" + CREATOR.encode())
 
 
-def check_output(path: Path, suffixes: Sequence[str], *inputs: Path | None) -> None:
-    """Refuse `path` unless it has one of `suffixes` and is none of the command's `inputs`."""
-    _check_place(path, f"output{suffixes[0]}")
-    if path.resolve().suffix.lower() not in suffixes:
-        raise OptionError(f"{path} must be a file whose name ends in {' or '.join(suffixes)}.")
-    if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):
-        raise OptionError(f"{path} is an input of this command. Choose another name.")
+def check(path: Path, kind: Kind, *, force: bool) -> None:
+    """Refuse `path` unless it is new, or an earlier output of `kind`, or the user insists."""
+    with file_errors(OptionError, path, "written"):
+        if not path.parent.is_dir():
+            raise OptionError(f"{path} cannot be written: there is no folder {path.parent}.")
+        if path.is_dir():
+            example = path / f"output{kind.suffixes[0]}"
+            raise OptionError(f"{path} is a folder. Name a file, such as {example}.")
+        if kind.needs_suffix and path.resolve().suffix.lower() not in kind.suffixes:
+            endings = " or ".join(kind.suffixes)
+            raise OptionError(f"{path} must be a file whose name ends in {endings}.")
+        check_replaceable(path)
+        if path.exists() and not force and not _is_empty_or(kind, path):
+            raise OptionError(
+                f"{path} exists and is not {kind.noun} from fewwords. Choose another name, or give "
+                "--force to replace it."
+            )
 
 
 def write_curve(path: Path, curve: Sequence[Mapping[str, float]]) -> None:
@@ -39,31 +64,7 @@ def write_curve(path: Path, curve: Sequence[Mapping[str, float]]) -> None:
     write_atomically(path, text.getvalue().encode())
 
 
-def _check_place(path: Path, example: str) -> None:
-    with file_errors(OptionError, path, "written"):
-        if not path.parent.is_dir():
-            raise OptionError(f"{path} cannot be written: there is no folder {path.parent}.")
-        if path.is_dir():
-            raise OptionError(f"{path} is a folder. Name a file, such as {path / example}.")
-        if path.exists() and not path.is_file():
-            raise OptionError(f"{path} is not a plain file. Choose another name.")
-
-
-def _holds_data(path: Path) -> bool:
-    return path.exists() and path.stat().st_size > 0
-
-
-def _is_model(path: Path) -> bool:
-    try:
-        return bool(modelfile.read(path))
-    except ModelError:
-        return False
-
-
-def _is_curve(path: Path) -> bool:
-    """A curve is all numbers below its header, and a manifest never is."""
-    try:
-        _, *rows = csv.reader(read_text(path, FewwordsError).splitlines())
-        return bool([float(cell) for row in rows for cell in row])
-    except (FewwordsError, ValueError, csv.Error):
-        return False
+def _is_empty_or(kind: Kind, path: Path) -> bool:
+    with path.open("rb") as file:
+        data = file.read(MAX_SEARCHED_BYTES)
+    return not data or bool(re.search(kind.signature, data, re.DOTALL))

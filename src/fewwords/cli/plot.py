@@ -24,6 +24,7 @@ SIZE_INCHES = (9, 7)
 @click.command()
 @click.argument("audio")
 @arguments.output("IMAGE", "The PNG, SVG or PDF file to write.")
+@arguments.force
 @arguments.path_option("--model", "MODEL", "Draw the take as this model sees it.")
 @click.option("--entry", help="The entry to set beside it. [default: the best match]")
 @click.option("--start", default=0.0, metavar="SECONDS", help="Where the take starts.")
@@ -32,6 +33,7 @@ SIZE_INCHES = (9, 7)
 def plot(
     audio: str,
     output: Path,
+    force: bool,
     model: Path | None,
     entry: str | None,
     start: float,
@@ -53,7 +55,7 @@ def plot(
     from fewwords.engines.wavelet.drawing import draw_decomposition
     from fewwords.engines.wavelet.packets import PacketTree
 
-    outputs.check_output(output, [".png", ".svg", ".pdf"], Path(audio), model)
+    outputs.check(output, outputs.IMAGE, force=force)
     if entry is not None and model is None:
         raise OptionError("--entry names an entry of a model. Give --model too.")
     segment = _read_segment(audio, channel, start, end)
@@ -69,7 +71,9 @@ def plot(
     with matplotlib.rc_context({"font.family": fonts_for(entry or ""), "text.parse_math": False}):
         figure = matplotlib.figure.Figure(SIZE_INCHES, layout="constrained")
         draw(figure)
-        figure.savefig(image, format=output.resolve().suffix[1:])
+        figure.savefig(
+            image, format=output.resolve().suffix[1:], metadata={"Creator": outputs.CREATOR}
+        )
     write_atomically(output, image.getvalue())
     print(f"Saved {output}.", file=sys.stderr)
 

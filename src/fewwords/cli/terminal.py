@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import os
+import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,6 +17,7 @@ from fewwords.results import Reason, Result
 
 LOG_INTERVAL_SECONDS = 2
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n|\Z)")
 _FORMULA_STARTS = (*"=+-@＝＋－＠", "'")
 """A cell that starts with an apostrophe gets another, so a reader can always strip the first."""
 _EXPLANATIONS = {
@@ -25,20 +28,44 @@ _EXPLANATIONS = {
 }
 
 
-def use_utf8() -> None:
+class _PlainText(io.TextIOWrapper):
+    """Shows control characters as text, because a terminal would obey those in a file's name."""
+
+    def write(self, text: str) -> int:
+        try:
+            return super().write(_escape(text))
+        except BrokenPipeError:
+            raise  # a reader such as `head` has had enough, and Click then ends quietly
+        except OSError as error:
+            # Python would try again at exit, and print a second error.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())
+            raise FewwordsError(f"The output cannot be written: {error.strerror}.") from error
+
+
+def prepare_streams() -> None:
     """Entries may be in any script, and a Windows pipe or the C locale is not UTF-8 by default."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.FileIO(os.devnull))  # a closed stream is None
+    if isinstance(sys.__stderr__, io.TextIOWrapper):
+        sys.__stderr__.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None or isinstance(stream, io.TextIOWrapper):
+            buffer = stream.buffer if stream else io.FileIO(os.devnull, "w")
+            setattr(sys, name, _PlainText(buffer, "utf-8", "backslashreplace", line_buffering=True))
 
 
-def show_error(error: FewwordsError) -> None:
+def _escape(text: str) -> str:
+    """The escapes are those of JSON, which therefore keeps its meaning."""
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def show_error(error: Exception | str) -> None:
     for line in str(error).splitlines():
         print(f"error: {line}", file=sys.stderr)
 
 
 def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    print(_escape(f"warning: {message}"), file=sys.stderr)  # a progress bar bypasses `_PlainText`
 
 
 def to_json(fields: Mapping[str, Any]) -> str:
@@ -80,7 +107,7 @@ def progress_display() -> Iterator[Progress]:
     import rich.console
     import rich.progress
 
-    console = rich.console.Console(stderr=True)
+    console = rich.console.Console(file=sys.__stderr__)  # the bar needs its escape codes
     with rich.progress.Progress(
         console=console, transient=True, redirect_stdout=sys.stdout.isatty()
     ) as bar:

@@ -18,6 +18,7 @@ from fewwords.options import DEFAULT_THRESHOLD
 
 @click.command()
 @arguments.output("MODEL", "The file to write.")
+@arguments.force
 @click.option("--engine", default=engines.DEFAULT, metavar="|".join(engines.NAMES))
 @arguments.training_data
 @arguments.threshold(
@@ -28,7 +29,12 @@ from fewwords.options import DEFAULT_THRESHOLD
 @arguments.path_option("--curve", "FILE.csv", "wavelet, fuzzy: Also write the learning curve.")
 @engine_options
 def train(
-    data: tuple[Path, ...], output: Path, engine: str, curve: Path | None, **options: Any
+    data: tuple[Path, ...],
+    output: Path,
+    force: bool,
+    engine: str,
+    curve: Path | None,
+    **options: Any,
 ) -> None:
     """Learn a vocabulary from text, recordings or both.
 
@@ -37,6 +43,7 @@ def train(
       a .txt word list, with "entry", "entry = spelling" or "entry = /IPA/" on each line
       a .jsgf grammar, which also becomes the model's default
       a folder with a subfolder of takes for each entry, or a CSV or TSV manifest
+      a Common Voice, Hugging Face or Kaldi folder
       a folder of audio with TIMIT, Praat or Audacity labels
       a model, to add to what it has learnt
 
@@ -50,11 +57,11 @@ def train(
       fewwords train recordings/ -o digits.fw --engine wavelet --layers 64
       fewwords train timit/ --fold-phones -o phones.fw --engine fuzzy --curve curve.csv
     """
-    outputs.check_model_output(output)
+    outputs.check(output, outputs.MODEL, force=force)
     if curve:
         if engine == engines.DEFAULT:
             raise OptionError(f"The {engine} engine keeps no learning curve. Leave out --curve.")
-        outputs.check_curve_output(curve)
+        outputs.check(curve, outputs.CURVE, force=force)
         if curve.resolve() == output.resolve():
             raise OptionError(f"The model and the curve are both named {curve}. Rename one.")
     started = time.monotonic()

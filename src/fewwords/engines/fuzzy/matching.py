@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from fewwords.audio import Floats
+from fewwords.engines.fuzzy.compiling import compiled
 from fewwords.engines.fuzzy.genome import Genome
 from fewwords.engines.fuzzy.quantisation import Indices, QuantisedFeatures
 from fewwords.errors import OptionError
@@ -57,7 +57,7 @@ def mean_truths(genome: Genome, quantised: QuantisedFeatures) -> Floats:
     return truths
 
 
-@njit(cache=True, fastmath=True)  # type: ignore[untyped-decorator]
+@compiled(fastmath=True)
 def _sum_fits(allowed: Floats, truth: Floats, levels: NDArray[np.uint8], bounds: Indices) -> Floats:
     parts, bands, _, entries = allowed.shape
     lower = _lower_terms(truth)
@@ -79,7 +79,7 @@ def _sum_fits(allowed: Floats, truth: Floats, levels: NDArray[np.uint8], bounds:
     return sums
 
 
-@njit(cache=True, fastmath=True)  # type: ignore[untyped-decorator]
+@compiled(fastmath=True)
 def _mean_truths(truth: Floats, levels: NDArray[np.uint8], bounds: Indices) -> Floats:
     segments, parts, _ = bounds.shape
     lower = _lower_terms(truth)
@@ -95,7 +95,7 @@ def _mean_truths(truth: Floats, levels: NDArray[np.uint8], bounds: Indices) -> F
     return means
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@compiled()
 def _lower_terms(truth: Floats) -> Indices:
     """At most two neighbouring terms are true of a level. This gives the lower, for each level."""
     lower = np.zeros(len(truth), np.int64)

@@ -6,10 +6,10 @@ Definitions have thousands of genes, and would otherwise overfit the training ta
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from fewwords.audio import Floats
+from fewwords.engines.fuzzy.compiling import compiled
 from fewwords.engines.fuzzy.quantisation import MISSING, STEPS, Indices, QuantisedFeatures
 
 TELEPHONE_SHARE = 0.72
@@ -44,7 +44,7 @@ class Variation:
         return QuantisedFeatures(levels, bounds, quantised.lengths)
 
 
-@njit(cache=True, fastmath=True)  # type: ignore[untyped-decorator]
+@compiled(fastmath=True)
 def _vary(
     levels: NDArray[np.uint8],
     bounds: Indices,
