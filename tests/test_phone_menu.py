@@ -9,6 +9,7 @@ import shlex
 import subprocess
 import sys
 import threading
+import time
 from contextlib import closing, suppress
 from functools import partial
 from urllib.parse import urlsplit
@@ -140,8 +141,16 @@ def ask_by_vosk(http, data):
         return module.speech_background(data)
 
 
-def ask_by_eagi(http, grammar, data, **environment):
-    """Runs the script as Asterisk would, and returns the status and the value that it sets."""
+def ask_by_eagi(*arguments, **options):
+    variables = run_eagi(*arguments, **options)
+    return variables["FEWWORDS_STATUS"], variables["FEWWORDS_VALUE"]
+
+
+def run_eagi(http, grammar, data, echo=b"", keys=None, **environment):
+    """Runs the script as Asterisk would, and returns the variables that it sets.
+
+    `echo` comes during the prompt, and `data` after it. `keys` maps a command to its key.
+    """
     reading, writing = os.pipe()
 
     def play():
@@ -160,20 +169,30 @@ def ask_by_eagi(http, grammar, data, **environment):
         pass_fds=[reading],
         encoding="utf-8",
     ) as script:
-        player.start()
-        print(f"agi_callerid: \nagi_arg_1: {grammar}\n", file=script.stdin, flush=True)
+        head = f"agi_callerid: \nagi_arg_1: {grammar}\nagi_arg_2: custom/ask\n"
+        print(head, file=script.stdin, flush=True)
         for line in script.stdout:
+            result = 1
             match shlex.split(line):
+                case ["STREAM", "FILE", "custom/ask", "0123456789*#"]:
+                    os.write(writing, echo)
+                    result = ord((keys or {}).get("STREAM", "\0"))
+                case ["WAIT", "FOR", "DIGIT", milliseconds]:
+                    if player.ident is None:
+                        player.start()
+                    time.sleep(int(milliseconds) / 1000)
+                    result = ord((keys or {}).get("WAIT", "\0"))
                 case ["SET", "VARIABLE", name, value]:
                     variables[name] = value
                 case words:
                     assert (words[0], len(words)) == ("VERBOSE", 3)
-            print("200 result=1", file=script.stdin, flush=True)
+            print(f"200 result={result}", file=script.stdin, flush=True)
     os.close(reading)
-    player.join()
+    if player.ident is not None:
+        player.join()
     os.close(writing)
     assert script.returncode == 0
-    return variables["FEWWORDS_STATUS"], variables["FEWWORDS_VALUE"]
+    return variables
 
 
 def test_a_call_through_the_eagi_script(menu, caller):
@@ -189,6 +208,25 @@ def test_a_call_through_the_eagi_script(menu, caller):
     ]
     heard = [ask_by_eagi(menu, grammar, caller(*said)) for grammar, said, _ in call]
     assert heard == [expected for *_, expected in call]
+
+
+@pytest.mark.parametrize("command", ["STREAM", "WAIT"])
+def test_a_key_answers_during_the_prompt_or_after_it(menu, command):
+    assert ask_by_eagi(menu, "number", b"", keys={command: "#"}) == ("key", "#")
+
+
+def test_what_is_said_during_the_prompt_is_dropped(menu, caller):
+    echo = caller("no")[: 2 * 3 * PHONE_RATE]
+    assert ask_by_eagi(menu, "confirm", caller("yes"), echo) == ("match", "yes")
+
+
+def test_the_script_gives_the_intent_and_the_slots(demo_model):
+    grammars = {"a": Grammar(f"public <floor> = {DIGITS[4]} {{slot:name}};")}
+    data = pcm(Audio(say(4, 1.5), RATE).at_rate(PHONE_RATE).samples)
+    with serving(demo_model, grammars=grammars) as http:
+        variables = run_eagi(http, "a", data)
+    assert variables["FEWWORDS_INTENT"] == "floor"
+    assert json.loads(variables["FEWWORDS_SLOTS"]) == {"name": DIGITS[4]}
 
 
 @pytest.mark.parametrize("connections", ["one for each prompt", "one for the call"])
@@ -222,6 +260,7 @@ def test_the_dial_plan_names_only_what_exists():
     plan = (MENU / "extensions.conf").read_text()
     asked = set(re.findall(r"Gosub\(ask,s,1\([^,]+,(\w+)\)", plan))
     assert asked | {"either"} == {path.stem for path in (MENU / "grammars").iterdir()}
+    assert asked == set(re.findall(r"exten => (\w\w+),1", plan))  # each can be keyed
     (script,) = re.findall(r"EAGI\(([^,]+)", plan)
     assert os.access(MENU / script, os.X_OK)
     assert set(re.findall(r"\?(\w+)\)$", plan, re.MULTILINE)) == set(
