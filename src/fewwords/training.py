@@ -195,8 +195,8 @@ def _default_grammar(contents: Contents, entries: tuple[str, ...]) -> Grammar | 
     reachable = {entries[arc.entry] for arc in grammar.network(entries).arcs}
     if unused := set(entries) - reachable:
         _warn(
-            f"The default grammar has no place for {quote_some(unused)}. To recognise what it "
-            "lacks, train with a grammar that has it, or give --no-grammar."
+            f"The default grammar has no place for {quote_some(unused)}. That suits a wake word. "
+            "To recognise any other, train with a grammar that has it, or give --no-grammar."
         )
     return grammar
 
