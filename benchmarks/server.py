@@ -1,6 +1,7 @@
 """`fewwords serve` on loopback: real-time calls, memory over thousands, and its limit.
 
-The server is its own process, with default options. Its memory and CPU are read from Linux's /proc.
+The server is its own process, with default options. Its memory and CPU are read from Linux's /proc,
+and leave out the processes that compile requests' grammars.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
+from urllib.parse import urlencode
 
 import numpy as np
 from websockets.asyncio.client import ClientConnection, connect
@@ -40,6 +42,7 @@ BYTES_A_SECOND = 2 * CALL_RATE
 ASTERISK_FRAME_BYTES = 3_200
 RTP_FRAME_BYTES = 320
 TAIL_SECONDS = 1
+OWN_NUMBERS, LARGE_NUMBERS = 100, 10_000
 ROUNDS, CALLS_A_ROUND = 4, 1_000
 MAX_CALLS, EXTRA_CALLS = 100, 50
 
@@ -74,17 +77,25 @@ def run(root: Path, draws: int) -> None:
     samples = corpora.load_strings(root, "AN4")
     lessons, unseen = next(folds(samples))
     model = fewwords.train([sample.as_take() for sample in lessons])
-    free = [_record(model, samples[i], is_counted=False) for i in unseen]
-    counted = [_record(model, samples[i], is_counted=True) for i in unseen]
+    tests = [samples[i] for i in unseen]
+    free = [_record(model, each) for each in tests]
+    counted = [_record(model, each, words=len(each.label.split())) for each in tests]
+    own = [
+        _record(model, each, grammar=_numbers(model, OWN_NUMBERS, seed, each.label))
+        for seed, each in enumerate(tests)
+    ]
     with _serving(model) as server:
         loads = (
             ("None", free, ASTERISK_FRAME_BYTES),
             ("Word count", counted, ASTERISK_FRAME_BYTES),
             ("None", free, RTP_FRAME_BYTES),
+            (f"Its own {OWN_NUMBERS} numbers", own, ASTERISK_FRAME_BYTES),
         )
         rows = [
             [name, *asyncio.run(_real_time(server, calls, size))] for name, calls, size in loads
         ]
+        beside = _beside_large_grammars(server, free, _numbers(model, LARGE_NUMBERS, seed=0))
+        rows.append(asyncio.run(beside))
         header = ["Constraint", "Frame ms", "Calls", "Equal to offline", "Replies"]
         header += ["Median ms", "95% ms", "Worst ms", "% within 100 ms", "% of a core"]
         show(f"{LINES} real-time calls at once", header, rows)
@@ -94,12 +105,21 @@ def run(root: Path, draws: int) -> None:
         show("Memory", header, asyncio.run(_churn(server, free + counted)))
 
 
-def _record(model: fewwords.Model, sample: Sample, *, is_counted: bool) -> Recording:
+def _record(
+    model: fewwords.Model, sample: Sample, words: int | None = None, grammar: str | None = None
+) -> Recording:
     speech = np.pad(sample.audio.at_rate(CALL_RATE).samples, (0, TAIL_SECONDS * CALL_RATE))
     pcm = (speech.clip(-1, 1) * 32767).astype("<i2")
-    count = len(sample.label.split()) if is_counted else None
-    offline = [(w.word, w.start, w.end) for w in model.recognize(pcm, CALL_RATE, words=count).words]
-    return Recording(f"?words={count}" if count else "", pcm.tobytes(), offline)
+    parsed = fewwords.Grammar(grammar) if grammar else None
+    result = model.recognize(pcm, CALL_RATE, words=words, grammar=parsed)
+    query = urlencode({"words": words} if words else {"grammar": grammar} if grammar else {})
+    return Recording(f"?{query}", pcm.tobytes(), [(w.word, w.start, w.end) for w in result.words])
+
+
+def _numbers(model: fewwords.Model, count: int, seed: int, *also: str) -> str:
+    """A grammar of `count` ten-digit numbers, of which all but `also` are random."""
+    digits = np.random.default_rng(seed).choice(model.entries, (count - len(also), 10))
+    return f"public <number> = {' | '.join([*also, *map(' '.join, digits)])};"
 
 
 @contextmanager
@@ -154,6 +174,20 @@ async def _real_time(server: Server, recordings: Sequence[Recording], size: int)
         percent(np.mean(np.array(delays) <= TARGET_SECONDS)),
         percent(load),
     ]
+
+
+async def _beside_large_grammars(
+    server: Server, recordings: Sequence[Recording], grammar: str
+) -> list[object]:
+    """`_real_time`, while one more client sends a new grammar as soon as its last is compiled."""
+    load = asyncio.create_task(_real_time(server, recordings, ASTERISK_FRAME_BYTES))
+    sent = 0
+    async with server.call(recordings[0]) as call:
+        while not load.done():
+            await call.send(json.dumps({"config": {"grammar": f"{grammar} // {sent}"}}))
+            await _send(call, b"")
+            sent += 1
+    return [f"None, beside {sent} lists of {LARGE_NUMBERS:,}", *load.result()]
 
 
 async def _past_the_limit(server: Server, recordings: Sequence[Recording]) -> list[object]:

@@ -15,7 +15,7 @@ import numpy as np
 import openai
 import pytest
 from inputs import BAD, SAME
-from sounds import DEMO, DIGITS, RATE, doubtful, encode, pause, pcm, say, text, write
+from sounds import DEMO, RATE, doubtful, encode, pause, pcm, say, text, write
 from test_web import TOKEN, connect, raw_socket, refusal, running
 from websockets.exceptions import ConnectionClosedError, ConnectionClosedOK
 from wyoming.asr import Transcribe, Transcript
@@ -437,7 +437,13 @@ def test_a_config_gets_no_reply_and_changes_what_follows(server):
     with connect(server) as websocket:
         replies(websocket, pcm(say(9)))
         reply = heard(SPEECH, sample_rate=16000.0, grammar="pin", words=False)
-        assert reply == {"text": "4071", "confidence": ANY, "intent": "pin", "slots": {}}
+        assert reply == {
+            "text": "4071",
+            "confidence": ANY,
+            "value": "4071",
+            "intent": "pin",
+            "slots": {},
+        }
         assert heard(say(4, 0), word_count=2) == {"text": text(4, 0), "confidence": ANY}
         assert heard(say(7, 4, 7), phrase_list=[text(4, 7), UNKNOWN])["text"] == text(7, 4, 7)
         assert heard(say(7, 9, 4))["text"] == ""  # refused whole, and not cut to the listed words
@@ -465,12 +471,11 @@ def test_what_a_config_cannot_use_is_named_once_and_the_call_goes_on(server):
         ({"config": {"sample_rate": float("nan")}}, "whole number"),
         ({"config": {"sample_rate": [8000]}}, "Give a number"),
         ({"config": {"words": 4}}, "word_count"),
-        ({"config": {"grammar": "\ud800"}}, "no grammar"),
-        ({"config": {"phrase_list": [DIGITS[4][:-1]]}}, f'The nearest is "{DIGITS[4]}"'),
-        ({"config": {"phrase_list": ['a" | <b']}}, "has no entry"),
+        ({"config": {"grammar": "\ud800"}}, "not JSON"),
         ({"config": {"phrase_list": "one"}}, "not a list"),
-        ({"config": {"phrase_list": ["[unk]"]}}, "holds no entry"),
-        ({"config": {"phrase_list": ["one"] * 5_000}}, "may have 20,000 characters"),
+        ({"config": {"phrase_list": ["one"], "word_count": 2}}, "not both"),
+        ({"config": {"list": ["x" * 1_000_001]}}, "may have 1,000,000 characters"),
+        ({"config": {"grammar": "public <a> = (;"}}, "line 1"),
         ({"config": 1}, "A text frame is"),
         ("hello", "not JSON"),
         ("[" * 19_000, "not JSON"),
@@ -490,7 +495,7 @@ def test_a_bad_frame_ends_only_its_own_call(server, frame, message):
     ("query", "message"),
     [
         ("?grammar=nope", "The server has pin"),
-        ("?word=4", "It may have grammar, words"),
+        ("?word=4", "It may have grammar, list, words"),
         ("?max_length=600", "It may have"),
         ("?no_input=0", "from 0.05 to 600"),
         ("?sample_rate=0", "rate of 0 Hz"),

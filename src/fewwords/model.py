@@ -161,6 +161,17 @@ class Model:
         """What the engine has learnt, as lines of text."""
         return self.classifier.describe() if isinstance(self.classifier, Storable) else []
 
+    def transcriber_for(self, grammar: Grammar) -> Transcriber:
+        """The classifier, with any new words of `grammar`. It is kept while `grammar` lives."""
+        if grammar not in self._extended:
+            own = self._require_transcriber("use a grammar")
+            self.adopt(grammar, self._add_words(own, grammar))
+        return self._extended[grammar]
+
+    def adopt(self, grammar: Grammar, transcriber: Transcriber) -> None:
+        """Keep what `transcriber_for` gave, perhaps in a copy of this model in another process."""
+        self._extended[grammar] = transcriber
+
     def _require_transcriber(self, purpose: str) -> Transcriber:
         if self._transcriber is None:
             raise OptionError(
@@ -177,8 +188,7 @@ class Model:
             return self._transcriber, network.counted(len(self.entries), *count)
         if (grammar := options.grammar) is None:
             return self._transcriber, None
-        if (transcriber := self._extended.get(grammar)) is None:
-            transcriber = self._extended[grammar] = self._add_words(self._transcriber, grammar)
+        transcriber = self.transcriber_for(grammar)
         return transcriber, grammar.network(transcriber.entries)
 
     def _add_words(self, transcriber: Transcriber, grammar: Grammar) -> Transcriber:

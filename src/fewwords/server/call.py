@@ -1,16 +1,14 @@
 """One call in Vosk's protocol: its settings, its stream and its replies. No I/O happens here."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from collections import deque
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from fewwords.corpus.spelling import describe_unknown, quote_some, split_entries
+from fewwords.corpus.spelling import quote_some
 from fewwords.errors import OptionError
-from fewwords.grammar import Grammar
 from fewwords.results import UNKNOWN, Reason, Result, Word, join, joint_confidence
-from fewwords.server.fields import collect, whole_number
-from fewwords.server.service import CHOICES, CHOSEN_TIMERS, Service
+from fewwords.server.fields import whole_number
+from fewwords.server.service import CHOICES, CHOSEN_TIMERS, Prompt, Service
 
 Json: TypeAlias = dict[str, Any]
 
@@ -22,7 +20,10 @@ MAX_BLOCK_SECONDS = 1
 """A longer frame is split into blocks, so that other calls get a turn between them."""
 SETTLING_SECONDS = 1.25
 """A word's confidence is final after this: a second of context, plus the encoder's delay."""
+MAX_WARNINGS = 20
+"""A client that sends config after config would pile them up."""
 URL_FIELDS = (*CHOICES, *CHOSEN_TIMERS, "sample_rate", "token")
+MEANING_KEYS = ("value", "intent", "slots")
 CONFIG_KEYS = (
     *CHOICES,
     *CHOSEN_TIMERS,
@@ -33,36 +34,32 @@ CONFIG_KEYS = (
 )
 
 
+def choices_in(config: Mapping[str, Any]) -> Mapping[str, object]:
+    """A config frame's choices, under the names that `Service.prepare` knows."""
+    if "model" in config:
+        raise OptionError("A client cannot choose a model. Choose a grammar instead.")
+    if config.get("words", True) not in (True, False):
+        raise OptionError('In a config, "words" is true or false. Give "word_count" instead.')
+    return {**config, "words": config.get("word_count")}
+
+
 class Call:
-    def __init__(self, service: Service, query: Iterable[tuple[str, str]]) -> None:
-        """Start with the choices in the URL's `query`."""
-        fields = collect(query, URL_FIELDS)
+    def __init__(self, service: Service, prompt: Prompt, rate: object) -> None:
         self._service = service
-        self._prompt = service.choose(fields)
-        self._rate = whole_number(fields.get("sample_rate", DEFAULT_RATE), "sample_rate")
+        self._rate = DEFAULT_RATE
         self._shows_words = True
         self._shows_alternatives = False
         self._seconds = 0.0  # times count from the start of the call, through every restart
         self._unsent: list[Result] = []
-        self._warnings: list[str] = []
-        self._restart()
+        self._warnings: deque[str] = deque(maxlen=MAX_WARNINGS)
+        self.configure(prompt, {"sample_rate": rate} if rate else {})
 
-    def configure(self, config: Mapping[str, Any]) -> None:
-        """Apply a config frame, and forget any utterance in progress."""
-        if "model" in config:
-            raise OptionError("A client cannot choose a model. Choose a grammar instead.")
-        if config.get("words", True) not in (True, False):
-            raise OptionError('In a config, "words" is true or false. Give "word_count" instead.')
-        choices = {**config, "words": config.get("word_count")}
-        self._prompt = self._service.choose(choices, self._prompt)
-        self._warnings = []
+    def configure(self, prompt: Prompt, config: Mapping[str, Any]) -> None:
+        """Apply a config frame, which chose `prompt`, and forget any utterance in progress."""
+        self.prompt = prompt
         if unknown := config.keys() - CONFIG_KEYS:  # Vosk's clients expect the call to go on
             self._warnings.append(f"In a config, {quote_some(unknown)} has no effect here.")
-        if phrases := config.get("phrase_list"):
-            grammar, skipped = _phrase_grammar(phrases, self._service.model.entries)
-            self._prompt = self._prompt.constrained(grammar, choices["words"])
-            if skipped:
-                self._warnings.append(f"The model lacks {quote_some(skipped)} of the phrase list.")
+        self._warnings.extend(prompt.own.warnings if prompt.own else ())
         self._rate = whole_number(config.get("sample_rate", self._rate), "sample_rate")
         self._shows_words = config.get("words", self._shows_words)
         self._shows_alternatives = bool(config.get("max_alternatives", self._shows_alternatives))
@@ -82,7 +79,7 @@ class Call:
         self._unsent += self._stream.feed(block)
         # Asterisk can take the last partial for the answer. Under a constraint, an utterance is
         # accepted whole or not at all, so no word is safe to show before it ends.
-        if not self._prompt.options.is_constrained:
+        if not self.prompt.options.is_constrained:
             settled = self._seconds - self._stream_start - SETTLING_SECONDS
             words = [word.word for word in self._stream.partial.words if word.end < settled]
             self._partial = "" if words == [UNKNOWN] else " ".join(words)
@@ -101,11 +98,12 @@ class Call:
 
     def _with_warnings(self, reply: Json) -> Json:
         """A config gets no reply, so its warnings go with the next."""
-        warnings, self._warnings = self._warnings, []
+        warnings = list(dict.fromkeys(self._warnings))
+        self._warnings.clear()
         return reply | {"warnings": warnings} if warnings else reply
 
     def _restart(self) -> None:
-        self._stream = self._service.stream(self._rate, self._prompt)
+        self._stream = self._service.stream(self._rate, self.prompt)
         self._stream_start = self._seconds
         self._waiting = bytearray()
         self._partial = ""
@@ -122,12 +120,13 @@ class Call:
         return reply
 
     def _reply_to(self, results: Sequence[Result]) -> Json:
-        result = _join_whole(results) if self._prompt.options.is_constrained else join(results)
+        result = _join_whole(results) if self.prompt.options.is_constrained else join(results)
+        if result.words and self.prompt.own and not self.prompt.own.grammar:
+            result = Result(reason=Reason.NO_MATCH)
         # With no result at all, no timer ran out, so the no-input text does not apply.
-        text = self._prompt.text_of(result) if results else ""
+        text = self.prompt.text_of(result) if results else ""
         reply: Json = {"text": text, "confidence": result.confidence}
-        if result.intent is not None:
-            reply |= {"intent": result.intent, "slots": result.slots}
+        reply |= {key: value for key, value in result.to_dict().items() if key in MEANING_KEYS}
         if not result.words:
             reply |= {"reason": result.reason, "nearest": result.nearest}
         elif self._shows_words:
@@ -164,22 +163,3 @@ def _join_whole(results: Sequence[Result]) -> Result:
         value=" ".join(part.value or part.text for part in parts),
         confidence=joint_confidence(parts),
     )
-
-
-def _phrase_grammar(phrases: object, entries: Sequence[str]) -> tuple[Grammar, set[str]]:
-    """As in Vosk, any sequence of the entries that a list mentions, and the words it must skip."""
-    if not isinstance(phrases, list) or not all(isinstance(each, str) for each in phrases):
-        raise OptionError("The phrase list is not a list of strings.")
-    said = {entry for phrase in phrases for entry in split_entries(phrase, entries)}
-    # With the unknown word, a client asks Vosk to reject other speech, which fewwords does anyway.
-    if not (said := said - {UNKNOWN}):
-        raise OptionError("The phrase list holds no entry.")
-    if not (known := said.intersection(entries)):
-        raise OptionError(f"In the phrase list, {describe_unknown(min(said), entries)}")
-    return _any_sequence_of(frozenset(known)), said - known
-
-
-@lru_cache(maxsize=16)  # a grammar is compiled once for each object
-def _any_sequence_of(entries: frozenset[str]) -> Grammar:
-    quoted = ('"' + re.sub(r'["\\]', r"\\\g<0>", entry) + '"' for entry in sorted(entries))
-    return Grammar(f"public <phrases> = ({' | '.join(quoted)})+;", name="The phrase list")

@@ -10,7 +10,7 @@ from http import HTTPStatus
 from starlette.requests import Request
 from starlette.types import Message, Receive
 
-from fewwords.web.errors import RequestError
+from fewwords.web.errors import FullError, RequestError
 
 
 @dataclass(eq=False)
@@ -60,11 +60,7 @@ class UploadRoom:
     def _make_room(self, size: int) -> None:
         while self._used + size > self._max_bytes:
             if not (upload := next((each for each in self._silent if each.size), None)):
-                raise RequestError(
-                    f"The server is at its limit of {self._max_bytes / 1e6:g} MB of uploads. "
-                    "Try again later.",
-                    HTTPStatus.SERVICE_UNAVAILABLE,
-                )
+                raise FullError(f"{self._max_bytes / 1e6:g} MB of uploads")
             upload.is_dropped = True
             self._release(upload)
             self._silent.pop(upload).reschedule(0)  # ends its wait at once

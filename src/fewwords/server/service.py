@@ -1,13 +1,10 @@
 """What every protocol serves: a model, its grammars, and the options that a request may choose."""
 
-import asyncio
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,24 +13,24 @@ from fewwords.engines.protocol import Transcriber
 from fewwords.errors import GrammarError, OptionError
 from fewwords.grammar import Grammar
 from fewwords.model import Model
-from fewwords.options import MAX_UTTERANCE_SECONDS, RecognitionOptions, Timers, WordCount
+from fewwords.options import MAX_UTTERANCE_SECONDS, RecognitionOptions, Timers
 from fewwords.results import Reason, Result
+from fewwords.server.capacity import Capacity, Threads
+from fewwords.server.compiler import Compiler
 from fewwords.server.fields import number, switch
+from fewwords.server.own_grammars import find_brought, longest_utterance
 from fewwords.server.room import UploadRoom
+from fewwords.server.worker import Compiled
 from fewwords.stream import Stream
 from fewwords.web.errors import RequestError
 
-T = TypeVar("T")
-
-THREADS = 2
-"""With two, one slow job cannot block the rest. More would only compete for the GIL."""
 MAX_HELD_BYTES = 500_000_000
 """The total size of the uploads that are arriving or waiting."""
 MAX_CLIP_SECONDS = 30
 """For an engine that classifies one entry a clip, and holds all of it in memory."""
 CHOSEN_TIMERS = ("no_input", "end_of_speech", "incomplete")
 """The timers that a client may set. `max_length` is not one, because it bounds a call's memory."""
-CHOICES = ("grammar", "words", "default_grammar", "threshold", "reject")
+CHOICES = ("grammar", "list", "words", "default_grammar", "threshold", "reject")
 """What any request may choose. Live audio may also choose `CHOSEN_TIMERS`."""
 DEFAULT_NAME = "fewwords"
 """Some clients can choose only a "model": this one for the default, or a grammar's name."""
@@ -49,9 +46,8 @@ class Prompt:
     """The entry that must come before each command in live audio."""
     no_match_text: str = ""
     no_input_text: str = ""
-
-    def constrained(self, grammar: Grammar | None, words: WordCount | None) -> Self:
-        return replace(self, options=replace(self.options, grammar=grammar, words=words))
+    own: Compiled | None = None
+    """The request's own grammar, whose memory is counted for as long as this holds it."""
 
     def text_of(self, result: Result) -> str:
         """The whole answer as one string, because many clients read only `text`."""
@@ -59,40 +55,6 @@ class Prompt:
             # With slots, the value is only their tags run together.
             return result.text if result.slots else result.value or result.text
         return self.no_input_text if result.reason is Reason.NO_SPEECH else self.no_match_text
-
-
-class Threads:
-    """Each kind of work has its own, so that a call never queues behind an upload."""
-
-    def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(THREADS)
-
-    async def run(self, job: Callable[..., T], *arguments: object) -> T:
-        """Do `job` off the event loop. Jobs start in the order given."""
-        return await asyncio.wrap_future(self._threads.submit(job, *arguments))
-
-
-class Capacity(Threads):
-    """Threads for a limited number of calls, so that those that are accepted stay fast."""
-
-    def __init__(self, limit: int) -> None:
-        super().__init__()
-        self.limit = limit
-        self.used = 0
-
-    @contextmanager
-    def reserve(self) -> Iterator[None]:
-        """Hold a place, or refuse at once. Only the event loop calls this, so it needs no lock."""
-        if self.used >= self.limit:
-            raise RequestError(
-                f"The server is at its limit of {self.limit:,} calls. Try again later.",
-                HTTPStatus.SERVICE_UNAVAILABLE,
-            )
-        self.used += 1
-        try:
-            yield
-        finally:
-            self.used -= 1
 
 
 class Service:
@@ -110,8 +72,10 @@ class Service:
         self.default = replace(default, options=model.options_in_force(default.options))
         self.grammars = dict(grammars)
         self.language = language
-        self.calls = Capacity(max_calls)
+        self.calls = Capacity(max_calls, "calls")
+        self._own_grammar_calls = Threads()
         self.uploads = Threads()
+        self._compiler = Compiler(model, max_calls)
         self.room = UploadRoom(MAX_HELD_BYTES)
         self.can_stream = isinstance(model.classifier, Transcriber)
         self._max_seconds = MAX_UTTERANCE_SECONDS if self.can_stream else MAX_CLIP_SECONDS
@@ -122,18 +86,37 @@ class Service:
         if default.wake is not None:
             self.stream(8_000, self.default)
 
-    def choose(self, choices: Mapping[str, object], prompt: Prompt | None = None) -> Prompt:
+    async def prepare(self, choices: Mapping[str, object], prompt: Prompt | None = None) -> Prompt:
+        """`choose`, for a client that may bring its own grammar or list."""
+        if brought := find_brought(choices, self.grammars):
+            return self.choose(choices, prompt, await self._compiler.compile(brought))
+        return self.choose(choices, prompt)
+
+    def choose(
+        self,
+        choices: Mapping[str, object],
+        prompt: Prompt | None = None,
+        own: Compiled | None = None,
+    ) -> Prompt:
         """Apply a client's `CHOICES` and `CHOSEN_TIMERS` to `prompt`, or to the default prompt."""
         prompt = prompt or self.default
         chosen = {name: value for name, value in choices.items() if value is not None}
+        if constraint := self._constraint(chosen, own):
+            prompt = replace(prompt, own=own)
         timers = {name: number(chosen[name], name) for name in CHOSEN_TIMERS if name in chosen}
-        options = replace(prompt.options, **self._constraint(chosen), **_rejection(chosen))
+        options = replace(prompt.options, **constraint, **_rejection(chosen))
         return replace(prompt, options=options, timers=replace(prompt.timers, **timers))
 
+    def threads_for(self, prompt: Prompt) -> Threads:
+        """A call's own grammar may be slow to search, and must not queue ahead of other calls."""
+        return self._own_grammar_calls if prompt.own else self.calls
+
     def stream(self, rate: int, prompt: Prompt) -> Stream:
-        return self.model.stream(
-            rate, timers=prompt.timers, wake=prompt.wake, **vars(prompt.options)
-        )
+        timers = prompt.timers
+        if prompt.own and prompt.own.grammar:
+            longest = longest_utterance(self.model, prompt.own.grammar)
+            timers = replace(timers, max_length=min(timers.max_length, longest))
+        return self.model.stream(rate, timers=timers, wake=prompt.wake, **vars(prompt.options))
 
     def recognize(
         self, data: bytes, name: str, prompt: Prompt, channel: int | None = None
@@ -145,8 +128,10 @@ class Service:
         except TooLongError as error:
             raise RequestError(str(error), HTTPStatus.REQUEST_ENTITY_TOO_LARGE) from error
 
-    def _constraint(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
+    def _constraint(self, chosen: Mapping[str, Any], own: Compiled | None) -> dict[str, Any]:
         """The options that say what may be said. One choice among them replaces them all."""
+        if own:  # where nothing may be said, a count stands in, and `Call` refuses what it gives
+            return {"grammar": own.grammar, "words": None if own.grammar else 1}
         if "grammar" in chosen or "words" in chosen:
             grammar = self._grammar(str(chosen["grammar"])) if "grammar" in chosen else None
             return {"grammar": grammar, "words": chosen.get("words")}

@@ -14,6 +14,7 @@ from fewwords.results import Result
 from fewwords.server.fields import collect, switch, whole_number
 from fewwords.server.service import CHOICES, DEFAULT_NAME, Service
 from fewwords.server.subtitles import cues_of, to_srt, to_vtt
+from fewwords.storage.files import decode_text
 from fewwords.web.errors import WARNINGS_HEADER, RequestError
 from fewwords.web.uploads import read_form
 
@@ -42,10 +43,10 @@ async def transcribe(service: Service, request: Request) -> Response:
         channel = whole_number(fields["channel"], "channel") if "channel" in fields else None
         if (model := fields.get("model")) in service.grammars:
             fields = collect([*fields.items(), ("grammar", model)], FIELDS)
-        prompt = service.choose(fields)
+        prompt = await service.prepare(fields)
         result, seconds = await service.uploads.run(service.recognize, data, name, prompt, channel)
     reply = result.to_dict() | {"text": prompt.text_of(result)}
-    if warnings := _warnings(service, dict(pairs)):
+    if warnings := _warnings(service, dict(pairs)) + (prompt.own.warnings if prompt.own else []):
         reply["warnings"] = warnings
     if response_format == "verbose_json":
         reply |= _details(service, result, seconds)
@@ -75,12 +76,19 @@ async def _read(request: Request) -> tuple[str, bytes, list[tuple[str, str]]]:
         if len(files) != 1 or not isinstance(file := files[0], UploadFile):
             raise OptionError('The form needs one audio file. Send it as "file".')
         pairs = request.query_params.multi_items()
-        pairs += [(k, str(v)) for k, v in form.multi_items() if k != "file"]
-        # OpenAI's clients write a list as name[], and an object as name[key].
+        pairs += [(k, await _text_of(v, k)) for k, v in form.multi_items() if k != "file"]
+        # OpenAI's clients write a list as a field name[] for each item, and an object as name[key].
+        if lines := [value for name, value in pairs if name == "list[]"]:
+            pairs = [*(pair for pair in pairs if pair[0] != "list[]"), ("list", "\n".join(lines))]
         pairs = [(name.partition("[")[0], value) for name, value in pairs]
         return file.filename or "The upload", await file.read(), pairs
     finally:
         await form.close()
+
+
+async def _text_of(value: UploadFile | str, name: str) -> str:
+    """A field may come as a file, as from `curl -F grammar=@pin.jsgf`."""
+    return value if isinstance(value, str) else decode_text(await value.read(), name, OptionError)
 
 
 def _response_format(fields: Mapping[str, str]) -> str:

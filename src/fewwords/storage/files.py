@@ -13,15 +13,19 @@ MAX_TEXT_BYTES = 100_000_000
 
 
 def read_text(path: Path, error_type: type[FewwordsError]) -> str:
-    """Read UTF-8, or UTF-16 with a byte-order mark, as Excel and Praat save it."""
     with file_errors(error_type, path, "read"), path.open("rb") as file:
         data = file.read(MAX_TEXT_BYTES + 1)
     if len(data) > MAX_TEXT_BYTES:
         raise error_type(f"{path} is larger than {MAX_TEXT_BYTES // 10**6} MB.")
+    return decode_text(data, path, error_type)
+
+
+def decode_text(data: bytes, name: object, error_type: type[FewwordsError]) -> str:
+    """Read UTF-8, or UTF-16 with a byte-order mark, as Excel and Praat save it."""
     try:
         return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     except UnicodeError as error:
-        raise error_type(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        raise error_type(f"{name} is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def write_atomically(

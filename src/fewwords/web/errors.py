@@ -22,6 +22,12 @@ class RequestError(FewwordsError):
         self.status = status
 
 
+class FullError(RequestError):
+    def __init__(self, limit: str) -> None:
+        message = f"The server is at its limit of {limit}. Try again later."
+        super().__init__(message, HTTPStatus.SERVICE_UNAVAILABLE)
+
+
 async def error_response(_: HTTPConnection, error: FewwordsError | HTTPException) -> JSONResponse:
     headers: Mapping[str, str] | None = None
     if isinstance(error, HTTPException):

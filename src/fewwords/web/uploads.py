@@ -14,7 +14,9 @@ from starlette.requests import ClientDisconnect, Request
 from fewwords.web.errors import RequestError
 
 UPLOAD_SECONDS = 60
-MAX_FIELDS = 100
+MAX_FILES = 100
+MAX_FIELDS = 2_000
+"""OpenAI's clients send each item of a list as a field."""
 
 # A malformed form is reported to the client, so it is not logged as well.
 logging.getLogger("python_multipart").addHandler(logging.NullHandler())
@@ -33,7 +35,7 @@ async def read_form(request: Request, max_bytes: int) -> FormData:
     async with _limited(request, max_bytes) as chunks:
         try:
             parser = _InMemoryParser(
-                request.headers, chunks, max_files=MAX_FIELDS, max_fields=MAX_FIELDS
+                request.headers, chunks, max_files=MAX_FILES, max_fields=MAX_FIELDS
             )
             return await parser.parse()
         except (MultiPartException, ValueError) as error:  # python-multipart raises the second
