@@ -52,6 +52,7 @@ def test_the_unknown_word_is_not_an_entry(tmp_path, rows):
 
 def test_text_is_split_at_white_space_only():
     assert normalise(" \ufeffരണ്ട്\u00a0 മൂന്ന്\t") == "രണ്ട് മൂന്ന്"
+    assert normalise("\x1b[32myes\x1b[0m\x9b") == "yes"
     assert split_entries("turn on turn l'eau", ["turn on"]) == ("turn on", "turn", "l'eau")
 
 

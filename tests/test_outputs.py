@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from sounds import DEMO, RATE, digit, encode, say, write
+from sounds import DEMO, RATE, digit, encode, say, text, write
 
 import fewwords
 from fewwords import ModelError, OptionError, audio
@@ -123,3 +123,9 @@ def test_the_fuzzy_engine_runs_with_nowhere_to_cache(monkeypatch):
 
     monkeypatch.setattr(CacheImpl, "_locator_classes", [])
     assert compiled()(double)(21) == 42
+
+
+def test_align_names_a_word_that_was_not_said(cli, demo_model_path, tmp_path):
+    path = write(tmp_path / "call.wav", say(4, 0, 7))
+    assert not cli("align", demo_model_path, path, text(4, 0, 7)).stderr
+    assert f'like "{text(5)}" at' in cli("align", demo_model_path, path, text(4, 5, 7)).stderr

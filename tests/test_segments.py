@@ -106,6 +106,7 @@ def test_audacity(tmp_path):
         (".txt", "start,duration,label\n0.1,0.5,yes\n", "line 1: it should have a start"),
         (".txt", "start (ms),end (ms),label\n0,1,yes\n", "line 1: it should have a start"),
         (".txt", "0.1,0.5,yes,asha\n", "line 1: it should have a start"),
+        (".txt", "n/a\t0.4\tyes\n0.5\t1\tno\n", "line 1: it should have a start"),
         (".txt", "0:00.1\t0:00.5\tyes\n", "line 1: it should have a start"),
     ],
 )
@@ -138,6 +139,9 @@ def test_entry_folders_survive_notes_and_a_stray_label_file(tmp_path):
     (tmp_path / "no/1.txt").write_text("0\t1\tclick\n")
     with pytest.warns(FewwordsWarning, match="Label files are ignored"):
         assert [take.text for take in load_takes(tmp_path)] == ["no", "yes", "yes"]
+    (tmp_path / "no/1.txt").write_text("0\t0.5\tleft\n0.5\t1\tright\n")
+    with pytest.raises(CorpusError, match='its label files give "left", "right"'):
+        load_takes(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -170,3 +174,8 @@ def test_labels_left_in_entry_folders_are_ambiguous(tmp_path, text):
 def test_a_folder_named_as_its_labels_is_not_a_speaker(tmp_path):
     labelled(tmp_path / "yes/asha", ".txt", "0\t1\tyes\n")
     assert [(take.text, take.speaker) for take in load_takes(tmp_path)] == [("yes", "asha")]
+
+
+@pytest.mark.parametrize("line", ["0,1,7", "0,1.0,7", "0 1.0 7", "0.0 1 7"])
+def test_a_first_label_with_whole_seconds_is_not_a_title(tmp_path, line):
+    assert labelled(tmp_path, ".txt", line + "\n") == [("7", (0, 1))]

@@ -153,3 +153,9 @@ def test_any_text_gives_tidy_entries_or_a_clear_error(text):
         assert str(error).startswith("The word list")  # noqa: PT017
     else:
         assert all(each.entry == " ".join(each.entry.split()) != "" for each in typed)
+
+
+def test_a_heading_is_not_learnt():
+    with pytest.raises(CorpusError, match="line 2: it looks like a heading"):
+        word_list.make_word_list("\nWords,,\nyes\n")
+    assert [each.entry for each in word_list.make_word_list('"word"\nlabel')] == ["word", "label"]

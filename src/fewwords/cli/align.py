@@ -7,6 +7,7 @@ import click
 import fewwords
 from fewwords.audio import read
 from fewwords.cli import arguments, terminal
+from fewwords.corpus.spelling import list_some
 from fewwords.storage import timelines
 
 
@@ -20,6 +21,7 @@ from fewwords.storage import timelines
     type=click.Choice(["audacity", "textgrid", "json"], case_sensitive=False),
     default="audacity",
     show_default=True,
+    help="What to print.",
 )
 @arguments.channel
 def align(
@@ -35,6 +37,10 @@ def align(
     model = fewwords.load(model_path)
     recording = read(arguments.source_of(audio), channel=channel)
     result = model.align(recording, " ".join(text))
+    threshold = model.threshold_for(fewwords.RecognitionOptions())
+    doubts = [f'"{w.word}" at {w.start:.2f} s' for w in result.words if w.confidence < threshold]
+    if doubts:  # a label file has no place for a confidence
+        terminal.show_warning(f"{audio} does not sound like {list_some(doubts)}. Check the text.")
     if output_format == "json":
         terminal.show_json({"path": audio, **result.to_dict()})
     elif output_format == "textgrid":

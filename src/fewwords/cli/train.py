@@ -19,7 +19,13 @@ from fewwords.options import DEFAULT_THRESHOLD
 @click.command()
 @arguments.output("MODEL", "The file to write.")
 @arguments.force
-@click.option("--engine", default=engines.DEFAULT, metavar="|".join(engines.NAMES))
+@click.option(
+    "--engine",
+    default=engines.DEFAULT,
+    metavar="|".join(engines.NAMES),
+    show_default=True,
+    help="How to learn.",
+)
 @arguments.training_data
 @arguments.threshold(
     "embedding: The lowest confidence that the model accepts, unless a command gives another. "

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fewwords.audio import Source
-from fewwords.corpus.columns import Column, find_columns
+from fewwords.corpus.columns import find_columns
 from fewwords.corpus.spelling import normalise
 from fewwords.errors import AudioError, CorpusError
 from fewwords.storage.files import read_text
@@ -19,12 +19,13 @@ MAX_HEAD_CHARACTERS = 2_000
 _EXPECTED = "it should have a start and an end in seconds, and then a label"
 _PHN_LINE = re.compile(r"\s*(\d+)\s+(\d+)\s+(\S+)\s*")
 # Audacity writes the decimal mark of the user's locale, and a spreadsheet may change the tabs.
-_TIME = re.compile(r"\d+([.,]\d+)?")
+_TIME = re.compile(r"\d+([.,]\d+)?([eE][-+]?\d+)?")
 _DELIMITERS = "\t;,|"
 _SHOWS_TIMES = re.compile(
-    r"""^[\s"]* \d[\d.,:]* [" ]* [\t;|] [" ]* \d         # two numbers that start a line
-      | ^[\s"]* \d+ , \d+ , [" ]* [^\W\d]                # whole seconds, with commas
-      | (^|[\t;,|]) [" ]* \d[\d:]*[.,]\d+ [\t;,|" ]+ \d[\d:]*[.,]\d+ ([\t;,|" ]|$)  # two fractions
+    r"""^[\s"]* \d[\d.,:]* [" ]* [\t;|] [" ]* \d                 # 1;2
+      | ^[\s"]* \d[\d.:]* [" ]* , [" ]* \d[\d.:]* [" ]* ,        # 1,2.5,
+      | ^\s* ( \d+ \ + \d+[.,]\d+ | \d+[.,]\d+ \ + \d+ ) \s      # 1 2.5
+      | (^|[\t;,|]) [" ]* \d+[.,]\d+ [\t;,|" ]+ \d+[.,]\d+       # 1.5 2.5, in any column
     """,
     re.VERBOSE,
 )
@@ -94,12 +95,9 @@ def fold(phones: list[Interval]) -> list[Interval]:
 def read_audacity(path: Path) -> list[Interval]:
     """Labels as Audacity exports them, or as a spreadsheet saves them again."""
     lines = list(enumerate(read_text(path, CorpusError).splitlines(), start=1))
-    titles = list(itertools.takewhile(lambda each: not _SHOWS_TIMES.search(each[1]), lines))
+    titles = list(itertools.takewhile(lambda each: _is_title(each[1]), lines))
     for number, line in titles:
-        headers = [
-            find_columns(_cells(line[:MAX_HEAD_CHARACTERS], delimiter)) for delimiter in _DELIMITERS
-        ]
-        if re.match(r"\W*\d\S*\s.*\d", line) or any(map(_differs_from_audacity, headers)):
+        if any(_names_other_times(line, delimiter) for delimiter in _DELIMITERS):
             raise CorpusError(f"{path}, line {number}: {_EXPECTED}.")
     # After a backslash, Audacity gives the frequency range of the label above.
     labels = (each for each in lines[len(titles) :] if not each[1].lstrip('"').startswith("\\"))
@@ -118,8 +116,15 @@ def is_audacity(path: Path) -> bool:
     return any(map(_SHOWS_TIMES.search, text.lstrip()[:MAX_HEAD_CHARACTERS].splitlines()[:5]))
 
 
-def _differs_from_audacity(header: dict[str, Column]) -> bool:
+def _is_title(line: str) -> bool:
+    """A line that starts with a number, or has a fraction for a cell, is a label or a fault."""
+    has_time = re.search(r'^[\s".-]*\d|[\t;,|]"?\d+[.,]\d', line)
+    return not has_time and not _SHOWS_TIMES.search(line)
+
+
+def _names_other_times(line: str, delimiter: str) -> bool:
     """Whether a header row shows a duration in the place of the end, or another unit."""
+    header = find_columns(_cells(line[:MAX_HEAD_CHARACTERS], delimiter))
     is_duration = "duration" in header and header["duration"].index == 1
     return is_duration or ("start" in header and not header["start"].is_in_seconds)
 

@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from fewwords.corpus import label_files, textgrid
@@ -35,6 +36,7 @@ def find_labels(folder: Path, recordings: Sequence[Path]) -> dict[Path, Path | N
     # A few label files left among ENTRY/take.wav must not make its folders read as speakers.
     could_be_entry_takes = [r for r, file in found.items() if not file and r.parent != folder]
     if len(could_be_entry_takes) > len(files_found):
+        _refuse_partly_labelled(folder, found)
         message = (
             f"{files_found[0]} holds segment labels, but most recordings have none. "
             "Label files are ignored, and each subfolder is taken for an entry."
@@ -73,17 +75,38 @@ def list_segments(
 
 def _refuse_leftovers(folder: Path, intervals: dict[Path, list[Interval]]) -> None:
     """Labels that only mark or number sounds may have been left in the folders of entries."""
-    subfolders = {each.relative_to(folder).parts[0] for each in intervals if each.parent != folder}
+    subfolders = _subfolders(folder, intervals)
     files = [[interval.label for interval in own] for own in intervals.values() if own]
     distinct = {label for labels in files for label in labels}
     only_marks = len(subfolders) > 1 and len(distinct) == 1 and max(map(len, files)) == 1
     if only_marks or (subfolders and files and all(map(_counts_up, files))):
-        raise CorpusError(
-            f"{folder} can be read in two ways: its subfolders give the entries "
-            f"{quote_some(subfolders)}, and its label files give {quote_some(distinct)}. For the "
-            "subfolders, move the label files away or give --pattern '{label}/*'. For the labels, "
-            "list them in a manifest."
-        )
+        raise _two_readings(folder, subfolders, distinct)
+
+
+def _refuse_partly_labelled(folder: Path, files: dict[Path, Path | None]) -> None:
+    """A file that names several words may be the start of labelling the folders of speakers."""
+    subfolders = _subfolders(folder, files)
+    for recording, file in files.items():
+        labels = []
+        with suppress(CorpusError):  # a faulty leftover does no harm
+            labels = (
+                [each.label for each in _read_intervals(file, recording, False)] if file else []
+            )
+        if len(set(labels) - subfolders) > 1 and not _counts_up(labels):
+            raise _two_readings(folder, subfolders, labels)
+
+
+def _two_readings(folder: Path, subfolders: set[str], labels: Iterable[str]) -> CorpusError:
+    return CorpusError(
+        f"{folder} can be read in two ways: its subfolders give the entries "
+        f"{quote_some(subfolders)}, and its label files give {quote_some(labels)}. For the "
+        "subfolders, move the label files away or give --pattern '{label}/*'. For the labels, "
+        "put the labelled recordings, with their label files, directly in a folder of their own."
+    )
+
+
+def _subfolders(folder: Path, recordings: Iterable[Path]) -> set[str]:
+    return {each.relative_to(folder).parts[0] for each in recordings if each.parent != folder}
 
 
 def _counts_up(labels: list[str]) -> bool:

@@ -16,9 +16,9 @@ MAX_LISTED = 10
 # Unicode normal form joins the two.
 _CHILLUS = dict(zip("ണനരലളകമയഴ", "ൺൻർൽൾൿൔൕൖ", strict=True))
 _SPELT_OUT_CHILLU = re.compile(f"([{''.join(_CHILLUS)}])\u0d4d\u200d")
-# Control characters, direction marks and zero-width spaces, which come along with pasted text.
+# Colour codes, control characters, direction marks and zero-width spaces come with pasted text.
 _INVISIBLE = re.compile(
-    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ufeff\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]"
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ufeff\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]"
 )
 
 

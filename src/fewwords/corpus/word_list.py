@@ -43,6 +43,9 @@ _OTHER_FORMATS = {
     r"\A\{\\rtf": "is rich text (RTF). Save it as plain text.",
     r"(?m)^(#JSGF|public *<)": "is a grammar. Give it a name that ends in .jsgf.",
 }
+_HEADING = re.compile(
+    r"(my )?(words?|word list|entry|entries|labels?|phrases?|commands|vocabulary)", re.IGNORECASE
+)
 _RECORDING = re.compile(rf"\S\.({'|'.join(AUDIO_EXTENSIONS)})\b", re.IGNORECASE)
 
 
@@ -68,11 +71,14 @@ def parse_word_list(text: str, name: str) -> list[TypedEntry]:
     if sum(1 for line in lines if line.strip(f" {_CELL_ENDS}")) > MAX_LINES:
         raise CorpusError(f"{name} has more than {MAX_LINES:,} lines. Train on a part of it.")
     _refuse_bare_numbering(lines, name)
-    typed, faults = [], []
+    typed: list[TypedEntry] = []
+    faults = []
     for number, line in enumerate(lines, start=1):
         place = f"{name}, line {number}"
         try:
             if parsed := _parse_line(line):
+                if not typed and _HEADING.fullmatch(_bare(line)):
+                    raise ValueError("it looks like a heading. Remove it, or put it in quotes.")
                 typed.append(TypedEntry(*parsed, place))
         except ValueError as error:
             faults.append(f"{place}: {error}")
