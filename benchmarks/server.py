@@ -84,21 +84,23 @@ def run(root: Path, draws: int) -> None:
         _record(model, each, grammar=_numbers(model, OWN_NUMBERS, seed, each.label))
         for seed, each in enumerate(tests)
     ]
+    # These have a server of their own, so that the grammars that it keeps do not count as memory.
+    with _serving(model) as server:
+        row = asyncio.run(_real_time(server, own, ASTERISK_FRAME_BYTES))
+        beside = _beside_large_grammars(server, free, _numbers(model, LARGE_NUMBERS, seed=0))
+        with_grammars = [[f"Its own {OWN_NUMBERS} numbers", *row], asyncio.run(beside)]
     with _serving(model) as server:
         loads = (
             ("None", free, ASTERISK_FRAME_BYTES),
             ("Word count", counted, ASTERISK_FRAME_BYTES),
             ("None", free, RTP_FRAME_BYTES),
-            (f"Its own {OWN_NUMBERS} numbers", own, ASTERISK_FRAME_BYTES),
         )
         rows = [
             [name, *asyncio.run(_real_time(server, calls, size))] for name, calls, size in loads
         ]
-        beside = _beside_large_grammars(server, free, _numbers(model, LARGE_NUMBERS, seed=0))
-        rows.append(asyncio.run(beside))
         header = ["Constraint", "Frame ms", "Calls", "Equal to offline", "Replies"]
         header += ["Median ms", "95% ms", "Worst ms", "% within 100 ms", "% of a core"]
-        show(f"{LINES} real-time calls at once", header, rows)
+        show(f"{LINES} real-time calls at once", header, rows + with_grammars)
         header = ["Calls open", "New calls", "Refused", "Open calls equal to offline"]
         show("Past the limit", header, [asyncio.run(_past_the_limit(server, free))])
         header = ["Calls so far", "Of them dropped", "Server MB"]

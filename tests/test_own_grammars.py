@@ -3,6 +3,7 @@
 import asyncio
 import json
 import multiprocessing
+import weakref
 from urllib.parse import urlencode
 
 import openai
@@ -144,9 +145,16 @@ def test_grammars_in_use_are_shared_and_bounded_and_the_rest_make_room(demo_mode
         del second
         for number in range(3, 10):
             await compiler.compile(only(number))
+        kept = weakref.ref((await compiler.compile(only(9))).grammar)
+        assert kept()
+        monkeypatch.setattr("fewwords.server.compiler.RECENT_BYTES", 0)
+        await compiler.compile(only(0))
+        assert not kept()
 
     # The server's own process compiles nothing, so its calls never wait for that.
     monkeypatch.setattr("fewwords.grammar.parse", None)
+    # A second thread could still hold its last result, for a moment, after it had been let go.
+    monkeypatch.setattr("fewwords.server.capacity.THREADS", 1)
     asyncio.run(check(Compiler(demo_model, 10)))
 
 

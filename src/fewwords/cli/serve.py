@@ -1,5 +1,6 @@
 """`fewwords serve`."""
 
+import gc
 import socket
 import sys
 from pathlib import Path
@@ -110,6 +111,7 @@ def serve(
         print(f"Serving {model_path} at {url}{also} (Ctrl-C stops it)", file=sys.stderr)
 
     use_one_blas_thread()
+    gc.freeze()  # or each full collection would pause the calls to scan the named grammars
     Server(create_app(service, wyoming, idle), access, announce, idle_seconds=idle).run()
 
 

@@ -1,6 +1,7 @@
 """Compiles the grammars that requests bring, within a bound on their memory."""
 
 from collections import deque
+from collections.abc import Iterable
 from queue import LifoQueue
 from weakref import WeakValueDictionary
 
@@ -12,7 +13,9 @@ from fewwords.web.errors import FullError
 
 MAX_HELD_BYTES = 500_000_000
 RECENT_GRAMMARS = 16
-"""So many are kept after their requests end, because an app often sends the same one again."""
+RECENT_BYTES = 100_000_000
+"""So much is kept after its requests end, because an app often sends the same grammar again. More
+would lengthen the garbage collector's pauses, which every call feels."""
 
 
 class Compiler:
@@ -34,12 +37,14 @@ class Compiler:
             compiled = await self._waiting.run(self._compile, brought)
         if twin := self._held.get(brought):  # another request brought the same in the meantime
             return twin
-        while sum(each.size for each in self._held.values()) + compiled.size > MAX_HELD_BYTES:
+        while _size(self._held.values()) + compiled.size > MAX_HELD_BYTES:
             if not self._recent:
                 raise FullError(f"{MAX_HELD_BYTES / 1e6:g} MB of requests' grammars")
             self._recent.popleft()
         self._held[brought] = compiled
         self._recent.append(compiled)
+        while _size(self._recent) > RECENT_BYTES:
+            self._recent.popleft()
         return compiled
 
     def _compile(self, brought: Brought) -> Compiled:
@@ -48,3 +53,7 @@ class Compiler:
             return worker.compile(brought)
         finally:
             self._free.put(worker)
+
+
+def _size(grammars: Iterable[Compiled]) -> int:
+    return sum(each.size for each in grammars)
