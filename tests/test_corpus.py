@@ -7,6 +7,7 @@ import pytest
 from sounds import digit, pause, say, take, write
 
 from fewwords import CorpusError, FewwordsWarning, Take, load_takes
+from fewwords.corpus.pattern import by_subfolder
 from fewwords.corpus.spelling import normalise, split_entries
 
 pytestmark = pytest.mark.filterwarnings("error::fewwords.FewwordsWarning")
@@ -245,3 +246,11 @@ def test_a_folder_name_that_is_not_utf8_is_refused(tmp_path):
 @pytest.mark.parametrize("entries", ["ačiū", ["ačiū"], (unicodedata.normalize("NFD", "ačiū"),)])
 def test_a_take_made_in_code_has_whole_entries(entries):
     assert Take(entries, take("", digit(1)).segment).entries == ("ačiū",)
+
+
+@pytest.mark.parametrize("name", ["yes/1.wav", "yes/asha/1.wav", "yes/asha/monday/1.wav"])
+def test_the_pattern_that_errors_suggest_reads_a_folder_as_usual(tmp_path, name):
+    pattern = by_subfolder(name.count("/") + 1)
+    assert summary(load_takes(make(tmp_path, name), pattern=pattern)) == summary(
+        load_takes(tmp_path)
+    )

@@ -49,3 +49,9 @@ def test_the_parent_of_a_corpus_is_refused_whatever_its_name(tmp_path):
 
 def test_one_entry_by_several_speakers_trains(tmp_path):
     assert fewwords.train(record(tmp_path, "{word}/{voice}/1.wav", ["four"])).entries == ("four",)
+
+
+def test_a_folder_of_other_words_can_be_an_entry(tmp_path):
+    record(tmp_path, "other/{word}/{voice}.wav")
+    write(tmp_path / "two/1.wav", digit(2))
+    assert fewwords.train(tmp_path).entries == ("other", "two")

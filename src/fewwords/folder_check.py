@@ -17,6 +17,7 @@ import numpy as np
 from fewwords.audio import Audio, Source
 from fewwords.corpus.folder import LABEL_FILE, FileListing, is_hidden
 from fewwords.corpus.listing import Listing
+from fewwords.corpus.pattern import by_subfolder
 from fewwords.corpus.spelling import quote_some
 from fewwords.errors import AudioError, CorpusError
 
@@ -76,7 +77,7 @@ def _is_named_by_folder(listing: Listing, folder: Path) -> TypeGuard[FileListing
 
 def _refuse_speakers_first(folder: Path, takes: _Takes, channel: int | None) -> None:
     likeness = _listen(takes, channel)
-    if likeness.by_entry < min(ALIKE, likeness.by_rival - CLEAR_LEAD):
+    if likeness.by_entry < np.minimum(ALIKE, likeness.by_rival - CLEAR_LEAD):
         entries, speakers = zip(*takes, strict=True)
         raise CorpusError(
             f"{folder} would give the entries {quote_some(entries)}, but by their sound the takes "
@@ -108,10 +109,13 @@ def _refuse_entry_folders(
         is_doubtful = likeness.by_entry < likeness.by_rival - CLEAR_LEAD
     if is_doubtful:
         entries, names = zip(*takes, strict=True)
+        depth = max(
+            len(t.path.relative_to(folder).parts) for folder in folders for t in folders[folder]
+        )
         raise CorpusError(
-            f"Each folder is read as a whole corpus, which gives the entries "
+            "Each folder is read as a whole corpus, which gives the entries "
             f"{quote_some(entries)}. If the entries are {quote_some(names)}, give {parent} alone. "
-            "Otherwise, add --pattern '{label}/*'."
+            f"Otherwise, add --pattern '{by_subfolder(depth)}'."
         )
 
 

@@ -40,6 +40,11 @@ class Pattern:
         return None
 
 
+def by_subfolder(depth: int) -> str:
+    """The pattern that reads a folder as usual, if its takes' paths have `depth` parts."""
+    return "/".join(["{label}", *["{speaker}"] * (depth > 2), *["*"] * max(1, depth - 2)])
+
+
 def _compile(parts: list[str], laziness: str) -> re.Pattern[str]:
     # Any other placeholder, such as {take}, matches like a star.
     regex = "".join(

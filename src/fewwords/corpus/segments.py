@@ -9,6 +9,7 @@ from pathlib import Path
 from fewwords.corpus import label_files, textgrid
 from fewwords.corpus.label_files import Interval
 from fewwords.corpus.listing import Listing
+from fewwords.corpus.pattern import by_subfolder
 from fewwords.corpus.spelling import holds_unknown_word, normalise, quote_some
 from fewwords.errors import CorpusError, FewwordsWarning
 
@@ -80,7 +81,7 @@ def _refuse_leftovers(folder: Path, intervals: dict[Path, list[Interval]]) -> No
     distinct = {label for labels in files for label in labels}
     only_marks = len(subfolders) > 1 and len(distinct) == 1 and max(map(len, files)) == 1
     if only_marks or (subfolders and files and all(map(_counts_up, files))):
-        raise _two_readings(folder, subfolders, distinct)
+        raise _two_readings(folder, list(intervals), distinct)
 
 
 def _refuse_partly_labelled(folder: Path, files: dict[Path, Path | None]) -> None:
@@ -93,14 +94,16 @@ def _refuse_partly_labelled(folder: Path, files: dict[Path, Path | None]) -> Non
                 [each.label for each in _read_intervals(file, recording, False)] if file else []
             )
         if len(set(labels) - subfolders) > 1 and not _counts_up(labels):
-            raise _two_readings(folder, subfolders, labels)
+            raise _two_readings(folder, list(files), labels)
 
 
-def _two_readings(folder: Path, subfolders: set[str], labels: Iterable[str]) -> CorpusError:
+def _two_readings(folder: Path, recordings: list[Path], labels: Iterable[str]) -> CorpusError:
+    subfolders = _subfolders(folder, recordings)
+    pattern = by_subfolder(max(len(each.relative_to(folder).parts) for each in recordings))
     return CorpusError(
         f"{folder} can be read in two ways: its subfolders give the entries "
         f"{quote_some(subfolders)}, and its label files give {quote_some(labels)}. For the "
-        "subfolders, move the label files away or give --pattern '{label}/*'. For the labels, "
+        f"subfolders, move the label files away or give --pattern '{pattern}'. For the labels, "
         "put the labelled recordings, with their label files, directly in a folder of their own."
     )
 
