@@ -52,6 +52,13 @@ def over_talk(samples, depth_db, seed=0):
     return samples + talk(len(samples) / RATE, depth_db, seed)
 
 
+def english(corpora, *numbers, take=0):
+    """Digits said by one real speaker, for typed entries, which are not made for synthetic ones."""
+    paths = (corpora / f"fsdd/recordings/{number}_jackson_{take}.wav" for number in numbers)
+    clips = (audio.read(path).at_rate(RATE).samples for path in paths)
+    return np.concatenate([np.append(clip, pause(0.2)) for clip in clips])
+
+
 def doubtful():
     """The digit 4 in hiss, which the demo's model names rightly, but not with certainty."""
     samples = say(0.3, 4, 0.3)

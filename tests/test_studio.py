@@ -1,68 +1,97 @@
 """The studio's API and folder, with the demo's synthetic speech. No browser is needed."""
 
+import base64
 import errno
+import json
 import os
 import shutil
 import threading
 import time
 import unicodedata
+from functools import partial
+from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from inputs import BAD, SAME
-from sounds import DEMO, RATE, digit, doubtful, encode, pause, say, write
+from sounds import DEMO, RATE, digit, doubtful, encode, english, pause, say, write
 from starlette.testclient import TestClient
 
 import fewwords
-from fewwords import UNKNOWN, CorpusError, audio
+from fewwords import UNKNOWN, AudioError, CorpusError, audio
 from fewwords.corpus.folder import LABEL_FILE
 from fewwords.corpus.spelling import normalise
-from fewwords.studio import background
+from fewwords.studio import training_data
 from fewwords.studio.app import create_app
-from fewwords.studio.store import Store, id_of
+from fewwords.studio.dropped import DroppedFile
+from fewwords.studio.store import Move, Store
+from fewwords.studio.vocabulary import checked_entries
+from fewwords.training import MAX_ENTRIES
 from fewwords.web.access import Access, protect
 
 VOICES = ("m1", "m3", "m7")
 NOISE = np.random.default_rng(0).normal(0, 0.01, RATE).astype(np.float32)
 
 
+MODELS = Path(__file__).parent / "models"
+
+
 class Studio:
-    """Asks what the page asks."""
+    """Asks what the page asks. Only a request for the state starts automatic training."""
 
     def __init__(self, folder, **options):
         self.folder = folder
-        self.client = TestClient(
-            protect(create_app(folder, **options), Access()), "http://127.0.0.1"
-        )
+        app = protect(create_app(folder, **options), Access())
+        self.client, self.id = TestClient(app, "http://127.0.0.1"), Store(folder).id
 
-    def ask(self, method, path, body=None, status=200, **query):
-        reply = self.client.request(method, f"/api/{path}", params=query, content=body)
-        assert reply.status_code == status, reply.text
-        return reply.json() if status == 200 else reply.json()["error"]["message"]
+    def get(self, path, status=200, **query):
+        return self._content(self.client.get(f"/api/{path}", params=query), status)
 
-    def add(self, sound, entry=(), **query):
+    def post(self, path, status=200, **fields):
+        body = urlencode({"folder": self.id} | fields, doseq=True)
+        return self._content(self.client.post(f"/api/{path}", content=body), status)
+
+    def add(self, sound, entry=(), status=200, path="take", **query):
         body = sound if isinstance(sound, bytes) else encode(sound)
-        return self.ask("POST", "take", body, entry=entry, **query)
+        query = {"folder": self.id, "speaker": "me", "entry": entry} | query
+        return self._content(self.client.post(f"/api/{path}", params=query, content=body), status)
 
     def teach(self, *entries):
         for number, entry in enumerate(entries):
             for voice in VOICES:
                 self.add(digit(number, voice), entry, speaker=voice)
 
-    def contents(self):
-        return self.ask("GET", "folder")
+    def entries(self):
+        return Store(self.folder).now.vocabulary.entries
 
-    def train(self, engine="embedding"):
-        self.ask("POST", "training", engine=engine)
-        return self.wait_for(lambda run: run["state"] not in ("training", "estimating"))
+    def settled(self):
+        return self.wait_for(lambda state: not state["is_busy"])
+
+    def train(self, engine):
+        self.post("training/start", engine=engine)
+        return self.settled()
 
     def wait_for(self, condition):
-        while not condition(run := self.ask("GET", "training")["run"]):
-            assert run["state"] in ("training", "estimating"), run
+        while not condition(state := self.get("state")):
+            assert state["is_busy"], state
             time.sleep(0.05)
-        return run
+        return state
+
+    def hear(self, samples, **query):
+        """The final results of the Test step."""
+        url = f"ws://127.0.0.1/api/listen?{urlencode({'rate': RATE} | query)}"
+        with self.client.websocket_connect(url) as socket:
+            for start in [*range(0, len(samples), RATE // 10), len(samples)]:
+                socket.send_bytes(samples[start : start + RATE // 10].astype("<f4").tobytes())
+            messages = iter(lambda: socket.receive().get("text"), None)
+            return [each for each in map(json.loads, messages) if "partial" not in each]
+
+    def _content(self, reply, status):
+        assert reply.status_code == status, reply.text
+        return reply.json() if status == 200 else reply.json()["error"]["message"]
 
 
 @pytest.fixture
@@ -71,7 +100,8 @@ def studio(tmp_path):
 
 
 def labels(folder):
-    return sorted((take.entries, take.speaker) for take in fewwords.load_takes(folder))
+    found = [(take.entries, take.speaker) for take in fewwords.load_takes(folder)]
+    return sorted(found, key=lambda label: (label[0], label[1] or ""))
 
 
 def files(folder):
@@ -94,10 +124,10 @@ NAMES = [
 
 @pytest.mark.filterwarnings("ignore:.*are two entries")
 def test_any_name_stays_that_text_and_inside_the_folder(studio, tmp_path):
-    studio.ask("PUT", "vocabulary", "\n".join(NAMES).encode())
+    studio.post("entries/add", text="\n".join(f'"{name}" = "{name}"' for name in NAMES))
     for number, name in enumerate(NAMES):
         studio.add(np.append(digit(1), pause(number / 100)), name, speaker=name)
-    assert studio.contents()["entries"] == NAMES
+    assert studio.entries() == NAMES
     speakers = {"yes": "Yes", "YES": "Yes"}
     assert labels(studio.folder) == sorted(((name,), speakers.get(name, name)) for name in NAMES)
     assert os.listdir(tmp_path) == ["takes"]
@@ -108,18 +138,23 @@ def test_any_name_stays_that_text_and_inside_the_folder(studio, tmp_path):
 
 
 @settings(max_examples=15)
-@given(st.lists(st.text(max_size=30).filter(normalise), min_size=1, max_size=3), st.text())
+@given(
+    st.lists(st.text(max_size=30).filter(normalise), min_size=1, max_size=3),
+    st.text(min_size=1).filter(normalise),
+)
 def test_labels_survive_saving_removing_and_restoring(tmp_path_factory, entries, speaker):
-    store = Store(tmp_path_factory.mktemp("takes"))
-    take, _ = store.add(b"sound", "The take", entries, speaker)
-    assert (take.entries, take.speaker or "") == (
-        tuple(map(normalise, entries)),
-        normalise(speaker),
-    )
-    removed = store.remove(id_of(take.path, store.root))
-    assert (store.takes(), store.removed_takes()) == ([], [removed])
-    assert store.restore(id_of(removed.path, store.bin)) == take
-    assert store.takes() == [take]
+    store, entries = Store(tmp_path_factory.mktemp("takes")), checked_entries(entries)
+    store.add(b"sound", "The take", entries, normalise(speaker))
+    before = store.now
+    ((take_id, take),) = before.takes.items()
+    assert (take.entries, take.speaker) == (entries, normalise(speaker))
+    inverse = store.change(before.vocabulary, [Move(take_id, entries, take.speaker, True)])
+    assert not store.now.takes
+    assert [(t.entries, t.speaker) for t in store.now.removed.values()] == [
+        (entries, normalise(speaker))
+    ]
+    store.change(before.vocabulary, inverse)
+    assert Store(store.root).now == before
 
 
 def test_spellings_that_look_alike_share_a_folder(studio):
@@ -127,7 +162,7 @@ def test_spellings_that_look_alike_share_a_folder(studio):
     write(studio.folder / decomposed / "1.wav", digit(0))
     for number, entry in enumerate(["ačiū", "ഒൻപത്", "ഒന്\u200dപത്"], start=1):
         studio.add(digit(number), entry)
-    assert studio.contents()["entries"] == ["ačiū", "ഒൻപത്"]
+    assert studio.entries() == ["ačiū", "ഒൻപത്"]
     assert {path.split("/")[0] for path in files(studio.folder)} == {decomposed, "ഒൻപത്"}
 
 
@@ -144,22 +179,111 @@ def test_folders_merge_by_copying(tmp_path):
     ]
 
 
-def test_the_stored_layout_stays_readable(tmp_path):
+@pytest.mark.parametrize("model", ["format-2-embedding", "format-3-embedding", "format-1-wavelet"])
+def test_a_folder_from_release_0_2_or_0_3_opens_whole(tmp_path, model):
     write(tmp_path / "yes/asha/20270102-120000-0123456789ab.wav", digit(0))
     write(tmp_path / "1_2 no~89abcdef/CON~01234567/take.wav", digit(1))
     (tmp_path / "1_2 no~89abcdef/fewwords-label.txt").write_text("1/2\nno\n")
     (tmp_path / "1_2 no~89abcdef/CON~01234567/fewwords-label.txt").write_text("CON\n")
     write(tmp_path / "a%2Fb~01234567/take.wav", digit(2))
     write(tmp_path / ".fewwords-studio/removed/yes/gone.wav", digit(3))
-    (tmp_path / ".fewwords-studio/vocabulary.txt").write_text("yes\nlater\n")
+    (tmp_path / ".fewwords-studio/vocabulary.txt").write_text("yes\nlater, a = b\n# c\n")
+    shutil.copy(MODELS / f"{model}.fw", tmp_path / ".fewwords-studio/model.fw")
+    before = files(tmp_path)
     assert labels(tmp_path) == [
         (("1/2", "no"), "CON"),
         (("a%2Fb~01234567",), None),
         (("yes",), "asha"),
     ]
-    contents = Studio(tmp_path).contents()
-    assert contents["entries"] == ["yes", "later", "1/2", "no", "a%2Fb~01234567"]
-    assert [take["id"] for take in contents["removed"]] == ["yes/gone.wav"]
+    studio = Studio(tmp_path)
+    assert studio.client.get("/api/model").content == (MODELS / f"{model}.fw").read_bytes()
+    state = studio.settled()
+    entries = ["yes", "later, a = b", "# c", "1/2", "no", "a%2Fb~01234567"]
+    assert [entry["name"] for entry in state["entries"]] == entries
+    assert (len(state["takes"]), files(tmp_path)) == (3, before)
+    assert state["model"]["engine"] in model
+    assert state["model"]["is_current"] == ("embedding" in model)
+    studio.post("takes/move", id=[take["id"] for take in state["removed"]])
+    assert (tmp_path / "yes/gone.wav").exists()
+    assert studio.entries() == entries
+
+
+def test_the_stored_vocabulary_stays_readable(tmp_path):
+    (tmp_path / ".fewwords-studio").mkdir()
+    (path := tmp_path / ".fewwords-studio/vocabulary.json").write_text(
+        '{"spellings": {"0": ["oh", "/nɪl/"], "go": []}, "language": "en-us",'
+        ' "jsgf": "public <a> = go (0 | home);"}',
+        encoding="utf-8",
+    )
+    readings = Store(tmp_path).now.vocabulary.readings
+    assert {e: len(each.phones) for e, each in readings.items()} == {"0": 2, "go": 1, "home": 1}
+    for damaged in ("{", "{}"):
+        path.write_text(damaged)
+        with pytest.raises(CorpusError, match=r"vocabulary\.json is damaged"):
+            Store(tmp_path)
+
+
+# Edits
+
+
+def test_takes_follow_their_entry_and_every_edit_is_undone_after_a_restart(studio):
+    studio.post("entries/add", text="sevn, go, unsaid")
+    studio.add(digit(7), "sevn", speaker="asha")
+    studio.add(say(1, 7), ["go", "sevn"], speaker="asha")
+    doubtful_id = studio.add(digit(1), "go", speaker="asha")["id"]
+    studio.post("takes/remove", id=studio.add(digit(7, "m1"), "sevn")["id"])
+    history = []
+
+    def edit(path, **fields):
+        before = files(studio.folder), Store(studio.folder).now
+        history.append((studio.post(path, **fields)["undo"], before))
+        return studio.entries(), labels(studio.folder)
+
+    edit("takes/move", id=doubtful_id, text="unsaid", speaker="ravi")
+    assert edit("entry/change", entry="sevn", name="seven") == (
+        ["seven", "go", "unsaid"],
+        [(("go", "seven"), "asha"), (("seven",), "asha"), (("unsaid",), "ravi")],
+    )
+    assert [take.entries for take in Store(studio.folder).now.removed.values()] == [("seven",)]
+    assert edit("entry/change", entry="unsaid", name="go")[0] == ["seven", "go"]
+    assert edit("entry/remove", entry="seven") == (["go"], [(("go",), "ravi")])
+    edit("language", language="en")
+    edit("grammar", jsgf="public <a> = go home;")
+    restarted = Studio(studio.folder)
+    for change, before in reversed(history):
+        restarted.post("undo", change=change)
+        assert (files(studio.folder), Store(studio.folder).now) == before
+    assert "any more" in restarted.post("undo", change=history[0][0], status=404)
+
+
+def test_a_request_that_is_repeated_or_out_of_date_changes_nothing_else(studio, tmp_path):
+    first = studio.post("entries/add", text="yes")["undo"]
+    studio.post("entries/add", text="no")
+    assert "changed since" in studio.post("undo", change=first, status=400)
+    take, _ = studio.add(digit(1), "yes"), studio.add(digit(2), "yes")
+    studio.post("takes/remove", id=take["id"])
+    studio.post("takes/remove", id=take["id"], status=404)
+    assert "no entry" in studio.post("entry/change", entry="gone", name="no", status=400)
+    studio.post("grammar", jsgf="public <a> = yes | no;")
+    assert "elsewhere" in studio.post("grammar", jsgf="public <a> = yes;", was="", status=409)
+    assert "grammar needs" in studio.post("entry/remove", entry="yes", status=400)
+    assert (studio.entries(), labels(studio.folder)) == (["yes", "no"], [(("yes",), "me")])
+
+    copy = Studio(shutil.copytree(studio.folder, tmp_path / "copy"))
+    assert "another folder" in copy.add(digit(3), "yes", folder=studio.id, status=409)
+    shutil.rmtree(studio.folder)
+    Studio(studio.folder).post("entries/add", text="a", folder=studio.id, status=409)
+
+
+def test_a_redo_replaces_only_the_speakers_own_take_and_is_undone_whole(studio):
+    old = studio.add(digit(1), "yes", speaker="asha")["id"]
+    assert studio.add(digit(2), "yes", speaker="ravi", replaces=old)["undo"] is None
+    before = files(studio.folder)
+    redo = studio.add(digit(3), "yes", speaker="Asha", replaces=old)
+    assert files(studio.folder).keys() == before.keys() - {old} | {redo["id"]}
+    studio.post("undo", change=redo["undo"])
+    assert files(studio.folder) == before
+    assert "no speaker" in studio.add(digit(4), "yes", speaker=" ", status=422)
 
 
 # The user's files
@@ -170,25 +294,29 @@ def test_removal_can_be_undone_after_a_restart_and_overwrites_nothing(studio):
         write(studio.folder / name, digit(len(name) % 10))
     (studio.folder / "yes/notes.txt").write_text("mine")
     before = files(studio.folder)
-    for take in studio.contents()["takes"]:
-        studio.ask("DELETE", "take", id=take["id"])
+    studio = Studio(studio.folder)
+    studio.post("takes/remove", id=list(Store(studio.folder).now.takes))
     assert files(studio.folder) == {"yes/notes.txt": b"mine"}
-    assert studio.contents()["entries"] == ["no", "yes"]
+    assert studio.entries() == ["no", "yes"]
 
     newcomer = write(studio.folder / "yes/1.wav", digit(7)).read_bytes()
     restarted = Studio(studio.folder)
-    for take in restarted.contents()["removed"]:
-        restarted.ask("POST", "take/restore", id=take["id"])
+    for take_id in Store(studio.folder).now.removed:
+        assert restarted.get("take/thumbnail", id=take_id)["waveform"]
+        restarted.post("takes/move", id=take_id)
     moved_over = {"yes/1.wav": newcomer, "yes/2-1.wav": before["yes/1.wav"]}
     assert files(studio.folder) == before | moved_over
 
 
-@pytest.mark.parametrize("method_and_path", ["GET take/wav", "DELETE take", "POST take/restore"])
+@pytest.mark.parametrize(
+    "method_and_path", ["get take/wav", "post takes/remove", "post takes/move"]
+)
 def test_only_takes_can_be_read_or_moved(studio, tmp_path, method_and_path):
     outside = write(tmp_path / "other/1.wav", digit(1))
     notes = write(studio.folder / "yes/notes.txt", digit(2))
+    method, path = method_and_path.split()
     for name in (outside, "../other/1.wav", "%2E%2E/other/1.wav", "yes/notes.txt", "yes", "", "\0"):
-        studio.ask(*method_and_path.split(), id=str(name), status=404)
+        getattr(Studio(studio.folder), method)(path, id=str(name), status=404)
     assert outside.exists()
     assert notes.exists()
 
@@ -197,9 +325,9 @@ def test_a_link_out_of_the_folder_is_read_but_never_changed(studio, tmp_path):
     before = files(write(tmp_path / "other/1.wav", digit(1)).parent)
     (studio.folder / "yes").symlink_to(tmp_path / "other")
     studio.add(digit(2), "yes")
-    assert "behind a link" in studio.ask("DELETE", "take", id="yes/1.wav", status=400)
+    assert "behind a link" in Studio(studio.folder).post("entry/remove", entry="yes", status=400)
     assert files(tmp_path / "other") == before
-    assert labels(studio.folder) == [(("yes",), None)] * 2
+    assert labels(studio.folder) == [(("yes",), None), (("yes",), "me")]
 
 
 def test_a_full_disk_leaves_no_broken_take_and_may_be_retried(studio, monkeypatch):
@@ -212,7 +340,7 @@ def test_a_full_disk_leaves_no_broken_take_and_may_be_retried(studio, monkeypatc
             assert "No space left" in studio.add(digit(1), entry, status=400)
     assert files(studio.folder) == {}
     studio.add(digit(1), "a/b")
-    assert [take["entries"] for take in studio.contents()["takes"]] == [["a/b"]]
+    assert [take.entries for take in Store(studio.folder).now.takes.values()] == [("a/b",)]
 
 
 def test_other_kinds_of_data_are_refused_untouched(tmp_path):
@@ -262,25 +390,67 @@ def test_a_bad_file_is_named_and_not_saved(studio, tmp_path, monkeypatch, data, 
     assert os.listdir(studio.folder) == [".fewwords-studio"]
 
 
-def test_litter_is_ignored(studio):
-    for name in (".DS_Store", "yes/._1.wav", "__MACOSX/yes/1.wav", "yes/Thumbs.db", "README"):
+def test_only_hidden_files_are_passed_over_in_silence(studio):
+    for name in (".DS_Store", "yes/._1.wav", "__MACOSX/yes/1.wav"):
         assert studio.add(b"litter", "yes", file=name) == {"outcome": "ignored"}
+    for name in ("notes.txt", "a.pdf", "yes/a.png", "takes.zip"):
+        assert f"{name} is not a recording" in studio.add(b"other", "yes", file=name, status=422)
 
 
-def test_a_path_can_name_the_entry_and_the_speaker(studio):
-    studio.ask("PUT", "vocabulary", "1\nlights\nlights on\načiū".encode())
-    places = {
-        "1_theo_0.wav": ["1", "me"],
-        "lights on 2.m4a": ["lights on", "me"],
-        "lights.wav": ["lights", "me"],
-        "all/lights/asha/1.wav": ["lights", "asha"],
-        unicodedata.normalize("NFD", "ačiū/1.wav"): ["ačiū", "me"],
-    }
-    for number, (file, place) in enumerate(places.items()):
-        take = studio.add(digit(number), file=file, speaker="me")
-        assert [*take["entries"], take["speaker"]] == place
-    for file in ("12.wav", "maybe/1.wav"):
-        assert "not named after an entry" in studio.add(digit(9), file=file, status=422)
+def dropped(path, row=()):
+    """In `path`, a bar separates the lines of a folder's label file."""
+    vocabulary = ["1", "2", "one", "two", "lights", "lights on", "ačiū", "a/b", "No", "no", "രണ്ട്"]
+    folders = path.replace("|", "\n").split("/")[:-1]
+    entries, speaker = DroppedFile(path, folders, vocabulary).labels(row, ["Asha"])
+    return "+".join(entries), speaker
+
+
+@pytest.mark.parametrize(
+    ("path", "row", "labels"),
+    [
+        ("1_theo_0.wav", (), ("1", None)),
+        ("1_2.wav", (), ("1", None)),
+        ("lights.wav", (), ("lights", None)),
+        ("lights_on_1.wav", (), ("lights on", None)),
+        ("Lights-On 7.m4a", (), ("lights on", None)),
+        ("One_2.wav", (), ("one", None)),
+        ("No_7.wav", (), ("No", None)),
+        ("രണ്ട്_7.wav", (), ("രണ്ട്", None)),
+        ("one_two_7.wav", (), ("one+two", None)),
+        ("one lights on two_take.wav", (), ("one+lights on+two", None)),
+        ("2 1 a_b_take_by_Ravi K (1).wav", (), ("2+1+a/b", "Ravi K")),
+        ("all/lights/ravi/1.wav", (), ("lights", "ravi")),
+        ("lights/lights_on/1.wav", (), ("lights on", None)),
+        ("1/2/a.wav", (), ("1", "2")),
+        ("asha/One/1.wav", (), ("one", "asha")),
+        ("old/two|lights on|/CON|/1.wav", (), ("two+lights on", "CON")),
+        (unicodedata.normalize("NFD", "ačiū/1.wav"), (), ("ačiū", None)),
+        ("2.wav", ("one",), ("one", None)),
+        ("monday/2.wav", ("one",), ("one", None)),
+        ("one/ravi/1.wav", ("one",), ("one", "ravi")),
+        ("mine/asha/1.wav", ("one",), ("one", "asha")),
+        ("all/two/1.wav", ("one",), ("two", None)),
+        ("all/two_7.wav", ("one",), ("two", None)),
+    ],
+)
+def test_a_path_names_the_entries_and_the_speaker(path, row, labels):
+    assert dropped(path, row) == labels
+
+
+@pytest.mark.parametrize(
+    ("path", "row", "fault"),
+    [
+        ("12.wav", (), "not named after an entry"),
+        ("maybe/1.wav", (), "not named after an entry"),
+        ("one maybe_take.wav", (), "not named after an entry"),
+        ("1 2 1.wav", (), "a string or a numbered take"),
+        ("NO_7.wav", (), 'could be "No" or "no"'),
+        ("all/maybe/1.wav", ("one",), "an entry or a speaker"),
+    ],
+)
+def test_a_path_that_could_mean_two_things_is_refused(path, row, fault):
+    with pytest.raises(AudioError, match=fault):
+        dropped(path, row)
 
 
 def test_a_duplicate_is_saved_once(studio):
@@ -292,152 +462,218 @@ def test_a_duplicate_is_saved_once(studio):
 
 
 def test_limits_are_refused(studio):
-    many = "\n".join(map(str, range(2001))).encode()
-    assert "the limit is 2,000" in studio.ask("PUT", "vocabulary", many, status=400)
-    assert "1 to 200" in studio.ask("PUT", "vocabulary", b"a" * 201, status=400)
+    many = "\n".join(f"word{number}" for number in range(MAX_ENTRIES + 1))
+    assert f"{MAX_ENTRIES:,}" in studio.post("entries/add", text=many, status=400)
+    assert "1 to 200" in studio.post("entries/add", text="a" * 201, status=400)
     assert "1 to 200" in studio.add(WORD, " ", status=422)
     assert "1 to 100 entries" in studio.add(WORD, ["a"] * 101, status=422)
     assert "larger than 50 MB" in studio.add(bytes(50_000_001), "a", status=413)
-    assert studio.contents()["entries"] == []
+    assert studio.entries() == []
+
+
+# Typed entries
+
+
+def test_typed_words_are_recognised_with_no_take_and_can_be_respelt(studio, corpora):
+    assert studio.hear(WORD[:0]) == [{"error": "There is no model yet."}]
+    studio.post("entries/add", text="four\n9 = nine\nരണ്ട്")
+    state = studio.settled()
+    assert (state["model"], state["run"]) == (None, None)
+    studio.post("language", language="en")
+    state = studio.settled()
+    _, nine, two = state["entries"]
+    assert nine["phones"] == ["nˈaɪn"]
+    assert "Malayalam letter" in two["fault"]
+    assert state["needs"][0]["entry"] == "രണ്ട്"
+    assert studio.hear(english(corpora, 4, 9))[0]["text"] == "four 9"
+
+    change = partial(studio.post, "entry/change", entry="രണ്ട്", name="രണ്ട്")
+    assert "lacks a slash" in change(spellings="/tu", status=400)
+    change(spellings="/tˈuː/")
+    assert studio.settled()["model"]["entries"] == 3
+    assert studio.hear(english(corpora, 2))[0]["text"] == "രണ്ട്"
+
+
+def test_a_grammar_gives_its_intent_and_slots(studio, corpora):
+    assert "line 1" in studio.post("grammar", jsgf="public <a> = (;", status=400)
+    studio.post("grammar", jsgf="public <dial> = zero (four | nine) {slot:line};")
+    studio.add(english(corpora, 0, take=1), "zero")
+    assert "The grammar is off" in studio.settled()["model"]["notes"][0]
+    studio.post("language", language="en")
+    assert studio.settled()["model"]["has_grammar"]
+    (result,) = studio.hear(english(corpora, 0, 9))
+    assert (result["intent"], result["slots"]) == ("dial", {"line": "nine"})
+    assert studio.hear(english(corpora, 4))[0]["text"] == ""
+    assert studio.hear(english(corpora, 4), grammar="false")[0]["text"] == "four"
+
+
+def test_entries_that_sound_alike_are_asked_for_first(studio):
+    studio.post("language", language="en")
+    studio.post("entries/add", text="window, lights on, lights off")
+    assert [(need["entry"], need["like"]) for need in studio.settled()["needs"]] == [
+        ("lights on", "lights off"),
+        ("lights off", "lights on"),
+        ("window", None),
+    ]
 
 
 # Checks, training and testing
 
 
-def test_doubtful_takes_are_pointed_out(studio):
-    def sounds_like(samples, entry):
-        return studio.ask("GET", "take/label-check", id=studio.add(samples, entry)["id"])[
-            "sounds_like"
-        ]
-
-    assert studio.add((digit(9) * 50).clip(-1, 1), "nine")["fault"] == "clipped"
-    assert studio.add(digit(0), "zero")["fault"] is None
-    (studio.folder / "broken").mkdir()
-    (studio.folder / "broken/1.wav").write_text("not audio")
-    assert sounds_like(digit(4), "four") is None
-    assert sounds_like(say(0.1, 4), "four") is None
-    assert sounds_like(say(0.2, 4), "for") == "four"
-    assert sounds_like(say(0.1, 0), "nine") == "zero"
+def marks(state):
+    return {take["id"]: take["sounds_like"] for take in state["takes"] if take["sounds_like"]}
 
 
-def test_training_gives_an_estimate_and_a_model_that_outlives_the_studio(studio, tmp_path):
-    assert "no model yet" in studio.ask("POST", "recognize", encode(WORD), status=404)
+def test_doubtful_takes_stay_marked_until_they_are_put_right(studio):
+    clipped = studio.add((digit(9) * 50).clip(-1, 1), "nine")["id"]
+    assert studio.get("take/thumbnail", id=clipped)["fault"] == "clipped"
+    studio.teach("zero", "one")
+    assert marks(studio.settled()) == {}
+    wrong = studio.add(say(0.1, 0), "naught")["id"]
+    assert marks(studio.settled()) == marks(Studio(studio.folder).settled()) == {wrong: "zero"}
+    studio.post("takes/move", id=wrong, text="zero")
+    assert marks(studio.settled()) == {}
+
+
+def test_the_model_follows_the_folder_and_its_results_outlive_the_studio(studio, tmp_path):
     studio.teach("007", "<b>", "=1+1")
+    assert studio.settled()["model"]["estimate"]["rate"]["total"] == 9
     studio.add(say(0, 2, 1), ["007", "=1+1", "<b>"], speaker="m7")
-    clipped = studio.add((digit(0, "m1") * 10).clip(-1, 1), "007", speaker="m1")
-    studio.ask("PUT", "vocabulary", b"unsaid")
-    run = studio.train()
-    assert run["state"] == "done"
-    assert run["estimate"]["rates"]["accuracy"]["total"] == 11
-    assert run["suspects"][clipped["id"]] == "clipped"
-    assert "speaker-disjoint folds of 3 speakers" in run["estimate"]["method"]
-    assert run["needs"][0] == {"entry": "unsaid", "takes": 0, "errors": 0}
+    studio.add(digit(9), "once", speaker="m7")
+    studio.post("entries/add", text="unsaid")
+    state = studio.settled()
+    estimate = state["model"]["estimate"]
+    assert (estimate["rate"]["total"], estimate["uncounted"]) == (10, 1)
+    assert "speaker-disjoint folds of 3 speakers" in estimate["method"]
+    assert state["needs"][0] == {"entry": "unsaid", "takes": 0, "errors": 0, "like": None}
+    assert studio.get("state", seen=state["version"]) == {"version": state["version"]}
 
     restarted = Studio(studio.folder)
-    assert restarted.contents()["model"]["is_stale"] is False
-    assert restarted.contents()["model"]["recognises_strings"] is True
-    assert restarted.ask("POST", "recognize", encode(say(2, 1)))["text"] == "=1+1 <b>"
-    assert restarted.ask("POST", "recognize", encode(pause(1)))["reason"] == "no-speech"
+    again = restarted.get("state")
+    assert (again["model"], again["is_busy"]) == (state["model"], False)
+    assert restarted.hear(say(2, 1))[0]["text"] == "=1+1 <b>"
+    assert restarted.hear(pause(1)) == []
     fewwords.train(studio.folder).save(tmp_path / "direct.fw")
     assert restarted.client.get("/api/model").content == (tmp_path / "direct.fw").read_bytes()
-    restarted.add(say(0.3, 1), "<b>")
-    assert restarted.contents()["model"]["is_stale"] is True
+
+    shutil.rmtree(studio.folder / "once")
+    restarted = Studio(studio.folder)
+    assert restarted.settled()["model"]["entries"] == 3
+
+
+def test_the_engine_ends_utterances_and_each_result_has_its_own_audio(studio):
+    for voice in VOICES:
+        studio.add(say(4, 7, voice=voice), "the phrase", speaker=voice)
+        studio.add(digit(0, voice), "zero", speaker=voice)
+    studio.settled()
+    results = studio.hear(say(3.0, 4, 0.9, 7, 2.0, 0, 1.0))
+    assert [result["text"] for result in results] == ["the phrase", "zero"]
+    model = fewwords.load(studio.folder / ".fewwords-studio/model.fw")
+    for result in results:
+        clip = audio.read(base64.b64decode(result["wav"]))
+        assert model.recognize(clip).text == result["text"]
+        assert clip.seconds < 3
 
 
 def test_the_test_step_uses_the_models_threshold(studio, strict_model_path):
-    shutil.copy(strict_model_path, Store(studio.folder).model_path)
-    result = Studio(studio.folder).ask("POST", "recognize", encode(doubtful()))
+    shutil.copy(strict_model_path, studio.folder / ".fewwords-studio/model.fw")
+    (result,) = Studio(studio.folder).hear(doubtful())
     assert result["reason"] == "no-match"
     assert 0 < result["confidence"] < 1
 
 
 def test_the_unknown_word_is_never_saved_or_dropped(studio):
-    studio.ask("PUT", "vocabulary", b"yes")
-    assert "refused speech" in studio.ask("PUT", "vocabulary", b"yes\n[unk]", status=400)
+    studio.post("entries/add", text="yes")
+    assert "refused speech" in studio.post("entries/add", text="no\n[unk]", status=400)
+    assert "refused speech" in studio.post("entry/change", entry="yes", name=UNKNOWN, status=400)
     for entries in ([UNKNOWN], ["yes", UNKNOWN], [f"yes {UNKNOWN}"]):
         assert "refused speech" in studio.add(WORD, entries, status=422)
-    assert "Type entries" in studio.ask("GET", "vocabulary/split", text="yes [unk]", status=400)
-    assert (studio.contents()["entries"], files(studio.folder)) == (["yes"], {})
+    assert "Type entries" in studio.post("split", text="yes [unk]", status=400)
+    assert (studio.entries(), files(studio.folder)) == (["yes"], {})
 
 
 def test_a_folder_with_takes_of_the_unknown_word_opens_and_names_them(tmp_path):
     write(tmp_path / "[unk]/1.wav", digit(2))
     studio = Studio(tmp_path)
-    take = studio.add(digit(1), "yes")
-    assert studio.ask("GET", "take/label-check", id=take["id"]) == {"sounds_like": None}
-    assert studio.train()["error"].startswith('[unk]/1.wav is labelled "[unk]"')
+    assert studio.settled()["run"]["error"].startswith('[unk]/1.wav is labelled "[unk]"')
+    studio.post("entry/change", entry=UNKNOWN, name="other")
+    assert studio.settled()["model"]["is_current"]
 
 
 def test_a_typed_correction_is_split_into_entries(studio):
-    studio.ask("PUT", "vocabulary", "lights on\nരണ്ട്".encode())
-    split = studio.ask("GET", "vocabulary/split", text="രണ്ട്  lights on")
-    assert split["entries"] == ["രണ്ട്", "lights on"]
-    assert "Type entries" in studio.ask("GET", "vocabulary/split", text="lights", status=400)
+    studio.post("entries/add", text="lights on, രണ്ട്")
+    assert studio.post("split", text="രണ്ട്  lights on")["entries"] == ["രണ്ട്", "lights on"]
+    assert "Type entries" in studio.post("split", text="lights", status=400)
 
 
-def test_confused_entries_are_named(studio):
+def test_the_advice_counts_confused_and_refused_takes(studio):
     studio.teach("zero", "one")
-    for voice in VOICES:
+    for number, voice in enumerate(VOICES):
         studio.add(say(0.1, 1, voice=voice), "won", speaker=voice)
-    run = studio.train()
-    assert {(each["said"], each["heard"]) for each in run["estimate"]["confusions"]} <= {
-        ("one", "won"),
-        ("won", "one"),
-    }
-    assert run["needs"][0]["entry"] in ("one", "won")
+        studio.add(digit(4 + number, voice), "erratic", speaker=voice)
+    state = studio.settled()
+    estimate = state["model"]["estimate"]
+    assert {"said": "erratic", "heard": None, "count": 3} in estimate["confusions"]
+    wrong = estimate["rate"]["total"] - estimate["rate"]["count"]
+    assert sum(need["errors"] for need in state["needs"]) == wrong
+    assert {"erratic", "won"} <= {need["entry"] for need in state["needs"]}
 
 
 def test_one_take_trains_and_bad_files_in_the_folder_are_named(studio):
-    assert "holds no recordings" in studio.train()["error"]
     write(studio.folder / "yes/1.wav", digit(1))
     shutil.copy(studio.folder / "yes/1.wav", studio.folder / "yes/copy.wav")
     write(studio.folder / "yes/silent.wav", pause(1))
     (studio.folder / "yes/corrupt.wav").write_text("not audio")
-    assert studio.ask("GET", "take/thumbnail", id="yes/silent.wav")["fault"] == "silent"
-    assert "cannot be decoded" in studio.ask(
-        "GET", "take/thumbnail", id="yes/corrupt.wav", status=400
-    )
-    run = studio.train()
-    assert (run["state"], run["estimate"]) == ("done", None)
-    for start in ("Accuracy cannot", "yes/silent.wav is", "yes/corrupt.wav cannot", "yes/copy.wav"):
-        assert any(note.startswith(start) for note in run["notes"]), start
+    model = studio.settled()["model"]
+    assert studio.get("take/thumbnail", id="yes/silent.wav")["fault"] == "silent"
+    assert "cannot be decoded" in studio.get("take/thumbnail", id="yes/corrupt.wav", status=400)
+    assert (model["is_current"], model["estimate"]) == (True, None)
+    for start in ("There is no est", "yes/silent.wav is", "yes/corrupt.wav cannot", "yes/copy.wav"):
+        assert any(note.startswith(start) for note in model["notes"]), start
 
 
-def test_the_wavelet_engine_trains_without_the_strings(studio):
+def test_the_wavelet_engine_trains_on_request_and_marks_no_take(studio):
+    studio.teach("zero")
+    assert studio.train("wavelet")["model"]["estimate"] is None
     studio.teach("zero", "one")
     studio.add(say(0, 1), ["zero", "one"], speaker="m7")
-    run = studio.train("wavelet")
-    assert (run["state"], run["estimate"]["rates"]["accuracy"]["total"]) == ("done", 6)
-    assert "cannot learn from strings" in run["notes"][0]
-    assert studio.ask("POST", "recognize", encode(digit(1)))["text"] == "one"
+    studio.add(say(0.1, 0, voice="m1"), "one", speaker="m1")
+    assert Studio(studio.folder).settled()["model"]["is_current"] is False
+    state = studio.train("wavelet")
+    assert (state["model"]["estimate"]["rate"]["total"], marks(state)) == (7, {})
+    assert "only from takes of one entry" in state["model"]["notes"][0]
+    assert studio.add(digit(1), path="recognize")["text"] == "one"
 
 
-def test_the_fuzzy_population_is_shown_and_stopping_keeps_the_old_model(studio, monkeypatch):
+@pytest.mark.parametrize(("stage", "in_use"), [("train", "embedding"), ("evaluate", "fuzzy")])
+def test_stopping_names_its_run_and_the_model_in_use(studio, monkeypatch, stage, in_use):
     studio.teach("zero", "one")
-    studio.train()
-    assert "no engine" in studio.ask("POST", "training", engine="other", status=400)
-    stop_was_asked = threading.Event()
+    earlier = studio.settled()["run"]["id"]
+    assert "no engine" in studio.post("training/start", engine="other", status=400)
+    has_begun, stop_was_asked = threading.Event(), threading.Event()
+    monkeypatch.setattr(training_data, "train", partial(fewwords.train, budget=2_000))
+    work = getattr(training_data, stage)
 
-    def train_until_stopped(takes, *, watch, **options):
-        def watch_and_wait(census):
-            watch(census)
-            stop_was_asked.wait()
+    def wait_and_work(*arguments, **options):
+        has_begun.set()
+        stop_was_asked.wait()
+        return work(*arguments, **options)
 
-        return fewwords.train(takes, watch=watch_and_wait, **options)
-
-    monkeypatch.setattr(background, "train", train_until_stopped)
-    studio.ask("POST", "training", engine="fuzzy")
+    monkeypatch.setattr(training_data, stage, wait_and_work)
+    studio.post("training/start", engine="fuzzy")
     try:
-        assert len(studio.wait_for(lambda run: run["censuses"])["censuses"][0]["accuracies"]) > 1
-        assert "under way" in studio.ask("POST", "training", engine="fuzzy", status=409)
-        assert "sounds_like" in studio.ask(
-            "GET", "take/label-check", id=studio.add(WORD, "4")["id"]
-        )
-        studio.ask("DELETE", "training")
+        assert has_begun.wait(120)
+        assert "under way" in studio.post("training/start", engine="fuzzy", status=409)
+        studio.post("training/stop", run=earlier)
+        run = studio.get("state")["run"]
+        assert not run["must_stop"]
+        studio.post("training/stop", run=run["id"])
     finally:
         stop_was_asked.set()
-    studio.wait_for(lambda run: run["state"] == "stopped")
-    assert Studio(studio.folder).contents()["model"]["engine"] == "embedding"
+    state = studio.settled()
+    assert (state["run"]["state"], state["model"]["engine"]) == ("stopped", in_use)
+    assert (state["model"]["estimate"] is None) == (in_use == "fuzzy")
+    assert Studio(studio.folder).settled()["model"] == state["model"]
 
 
 def test_watching_the_population_does_not_change_the_model():

@@ -25,7 +25,7 @@ DEFAULT_PORT = 8471
 )
 @arguments.channel
 def studio(folder: Path, browser: bool, channel: int | None, **options: Any) -> None:
-    """Record, train and test in the browser.
+    """Type words, test them and record takes, in the browser.
 
     Takes are saved in FOLDER, which may be new, and which `train` and `evaluate` read. --channel
     applies to files that are dropped on the page.

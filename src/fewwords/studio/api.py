@@ -1,8 +1,6 @@
 """The studio's HTTP API. Each method answers one kind of request, on a worker thread."""
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Mapping
 from http import HTTPStatus
 from pathlib import Path, PurePath
 from typing import Any, TypeAlias
@@ -11,142 +9,134 @@ from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
 from fewwords import audio
-from fewwords.corpus.folder import FileListing, may_be_audio
-from fewwords.corpus.spelling import normalise, split_entries
-from fewwords.engines.protocol import Transcriber
-from fewwords.errors import AudioError, OptionError
-from fewwords.studio import sound
+from fewwords.corpus.folder import is_hidden, may_be_audio
+from fewwords.engines.embedding.text.languages import languages
+from fewwords.errors import AudioError, CorpusError, OptionError, file_errors
+from fewwords.studio import live, sound
 from fewwords.studio.background import BackgroundTraining
-from fewwords.studio.label_check import LabelCheck
-from fewwords.studio.store import Store, id_of, is_spoken_by
+from fewwords.studio.dropped import DroppedFile
+from fewwords.studio.edits import Edit, History, removals
+from fewwords.studio.label_check import Marks, sounds_like
+from fewwords.studio.state import describe_folder, describe_training
+from fewwords.studio.store import Snapshot, Store, digest, is_spoken_by
+from fewwords.studio.vocabulary import checked_entries, checked_name
 from fewwords.web.errors import RequestError
 
 Content: TypeAlias = Mapping[str, Any] | Response
-
-_NO_MODEL = "There is no model yet. Train one first."
 
 
 class Api:
     def __init__(self, folder: Path, channel: int | None) -> None:
         self._store = Store(folder)
-        self._background = BackgroundTraining(self._store)
-        self._label_check = LabelCheck()
+        self._history = History(self._store)
+        self._marks = Marks(self._store)
         self._channel = channel
+        self.training = BackgroundTraining(self._store, self._marks)
 
-    def folder(self, query: QueryParams, _: bytes) -> Content:
-        store, speaker = self._store, query.get("speaker")
-        takes = store.takes()
+    def require_folder(self, folder_id: str | None) -> None:
+        """A page may outlive its studio, and must not change the folder of the next."""
+        if folder_id != self._store.id:
+            raise RequestError("The studio is now on another folder.", HTTPStatus.CONFLICT)
+
+    def state(self, fields: QueryParams) -> Content:
+        """Nothing but the version, if that is still the one that the page has `seen`."""
+        store, training, speaker = self._store, self.training, fields.get("speaker", "")
+        if "seen" not in fields:
+            store.rescan()
+        training.wake()
+        now, run = store.now, training.run
+        # Progress has no version, so the page gets all the state until training ends.
+        parts = store.id, now.signature, list(now.removed), run and run.id, speaker
+        version = "" if training.is_busy else digest(ascii(parts).encode())
+        if version and version == fields.get("seen"):
+            return {"version": version}
         return {
-            "name": store.root.resolve().name,
-            "entries": store.vocabulary(),
-            "takes": [_describe(t, store.root) | {"own": is_spoken_by(t, speaker)} for t in takes],
-            "removed": [_describe(take, store.bin) for take in store.removed_takes()],
-            "model": self._describe_model(takes),
+            "version": version,
+            "folder": {"id": store.id, "name": store.root.resolve().name},
+            **describe_folder(now, self._marks, speaker),
+            **describe_training(now, training),
         }
 
-    def set_vocabulary(self, _: QueryParams, body: bytes) -> Content:
-        self._store.set_vocabulary(body.decode(errors="replace").splitlines())
+    def languages(self, _: QueryParams) -> Content:
+        return {language.code: language.name for language in languages().values()}
+
+    def edit(self, plan: Callable[[Snapshot, QueryParams], Edit], fields: QueryParams) -> Content:
+        with self._store.changing():
+            return {"undo": self._history.make(plan(self._store.now, fields))}
+
+    def undo(self, fields: QueryParams) -> Content:
+        self._history.undo(fields.get("change", ""))
         return {}
 
-    def split(self, query: QueryParams, _: bytes) -> Content:
-        """The entries in a typed `text`."""
-        vocabulary = self._store.vocabulary()
-        entries = split_entries(query.get("text", ""), vocabulary)
-        if not entries or not set(entries) <= set(vocabulary):
-            raise RequestError("Type entries of the vocabulary, with spaces between them.")
-        return {"entries": entries}
+    def split(self, fields: QueryParams) -> Content:
+        return {"entries": self._store.now.vocabulary.split(fields.get("text", ""))}
 
-    def add_take(self, query: QueryParams, body: bytes) -> Content:
-        """Save a recording, or a dropped `file`."""
-        file = query.get("file")
-        if file and not may_be_audio(PurePath(file)):
+    def add_take(self, fields: QueryParams, body: bytes) -> Content:
+        """Save a recording, which `replaces` a take if it is a redo, or a dropped `file`."""
+        file = fields.get("file")
+        if file and any(map(is_hidden, PurePath(file).parts)):
             return {"outcome": "ignored"}
         name = file or "The take"
         try:
-            entries, speaker = self._labels(query)
+            if file and not may_be_audio(PurePath(file)):
+                raise AudioError(f"{file} is not a recording. Drop audio files, or their folder.")
+            entries, speaker = self._labels(fields)
             clip = sound.decode(body, name, self._channel if file else None)
             sound.require_speech(clip, name)
-            take, is_new = self._store.add(clip.to_wav(), name, entries, speaker)
+            # A correction is saved because the model mishears it, so that is no news.
+            heard = () if "corrects" in fields else sounds_like(self.training.model, clip, entries)
+            with self._store.changing():
+                take_id, is_new = self._store.add(clip.to_wav(), name, entries, speaker)
+                if is_new:
+                    self._marks.update({take_id: heard})
+                undo = self._replace(fields.get("replaces", take_id), take_id, speaker)
         except (AudioError, OptionError) as error:
             # This status tells the page that sending the take again would not help.
             raise RequestError(str(error), HTTPStatus.UNPROCESSABLE_ENTITY) from error
-        outcome = {"outcome": "saved" if is_new else "duplicate"}
-        return outcome | _describe(take, self._store.root) | sound.thumbnail(clip)
+        return {"outcome": "saved" if is_new else "duplicate", "id": take_id, "undo": undo}
 
-    def remove_take(self, query: QueryParams, _: bytes) -> Content:
-        return _describe(self._store.remove(query.get("id", "")), self._store.bin)
+    def thumbnail(self, fields: QueryParams) -> Content:
+        return sound.thumbnail(self._read(fields))
 
-    def restore_take(self, query: QueryParams, _: bytes) -> Content:
-        return _describe(self._store.restore(query.get("id", "")), self._store.root)
+    def wav(self, fields: QueryParams) -> Content:
+        return Response(self._read(fields).to_wav(), media_type="audio/wav")
 
-    def thumbnail(self, query: QueryParams, _: bytes) -> Content:
-        return sound.thumbnail(self._read(query))
+    def start_training(self, fields: QueryParams) -> Content:
+        self.training.start(fields.get("engine", ""))
+        return {}
 
-    def wav(self, query: QueryParams, _: bytes) -> Content:
-        return Response(self._read(query).to_wav(), media_type="audio/wav")
-
-    def check_label(self, query: QueryParams, _: bytes) -> Content:
-        take = self._store.find(query.get("id", ""))
-        return {"sounds_like": self._label_check.sounds_like(take, self._store.known_takes)}
-
-    def training(self, _: QueryParams, __: bytes) -> Content:
-        return {"run": asdict(run) if (run := self._background.run) else None}
-
-    def start_training(self, query: QueryParams, body: bytes) -> Content:
-        self._background.start(query.get("engine", ""))
-        return self.training(query, body)
-
-    def stop_training(self, query: QueryParams, body: bytes) -> Content:
-        self._background.stop()
-        return self.training(query, body)
+    def stop_training(self, fields: QueryParams) -> Content:
+        self.training.stop(fields.get("run", ""))
+        return {}
 
     def recognize(self, _: QueryParams, body: bytes) -> Content:
-        if (model := self._background.model) is None:
-            raise RequestError(_NO_MODEL, HTTPStatus.NOT_FOUND)
+        """For the engines that cannot listen to a stream."""
         clip = sound.decode(body, "The audio")
-        return model.recognize(clip).to_dict() | {"waveform": sound.thumbnail(clip)["waveform"]}
+        return live.describe(self.training.require_model().recognize(clip), clip)
 
-    def model_file(self, _: QueryParams, __: bytes) -> Content:
-        try:
-            data = self._store.model_path.read_bytes()
-        except OSError as error:
-            raise RequestError(_NO_MODEL, HTTPStatus.NOT_FOUND) from error
-        return Response(data, media_type="application/octet-stream")
+    def model_file(self, _: QueryParams) -> Content:
+        self.training.require_model()
+        with file_errors(CorpusError, path := self.training.model_path, "read"):
+            return Response(path.read_bytes(), media_type="application/octet-stream")
 
-    def _read(self, query: QueryParams) -> audio.Audio:
-        return audio.read(self._store.find(query.get("id", "")).path)
+    def _read(self, fields: QueryParams) -> audio.Audio:
+        return audio.read(self._store.now.find(fields.get("id", "")).path)
 
-    def _labels(self, query: QueryParams) -> tuple[Sequence[str], str]:
-        """The entries and speaker of an upload. If the query has none, they come from its path."""
-        speaker = query.get("speaker", "")
-        if entries := query.getlist("entry"):
-            return entries, speaker
-        entry, named = _labels_in_path(query.get("file", ""), self._store.vocabulary())
-        return [entry], named or speaker
+    def _labels(self, fields: QueryParams) -> tuple[tuple[str, ...], str]:
+        """The entries and the speaker of an upload. A dropped file's path may give either."""
+        entries, speaker, now = tuple(fields.getlist("entry")), None, self._store.now
+        if file := fields.get("file"):
+            dropped = DroppedFile(file, fields.getlist("parent"), now.vocabulary.entries)
+            speakers = {take.speaker for take in now.takes.values() if take.speaker}
+            entries, speaker = dropped.labels(entries, speakers)
+        if not (speaker := speaker or fields.get("speaker", "").strip()):
+            raise OptionError(f"{file or 'The take'} has no speaker. Type who is speaking.")
+        return checked_entries(entries), checked_name(speaker)
 
-    def _describe_model(self, takes: list[FileListing]) -> dict[str, Any] | None:
-        if (model := self._background.model) is None:
+    def _replace(self, old_id: str, new_id: str, speaker: str) -> str | None:
+        """Remove the take that was redone, if it is still there and is the speaker's own."""
+        now = self._store.now
+        if old_id == new_id or not (old := now.takes.get(old_id)) or not is_spoken_by(old, speaker):
             return None
-        return {
-            "engine": model.engine,
-            "entries": model.entries,
-            "recognises_strings": isinstance(model.classifier, Transcriber),
-            "is_stale": self._background.trained_on != {take.path for take in takes},
-        }
-
-
-def _describe(take: FileListing, folder: Path) -> dict[str, Any]:
-    return {"id": id_of(take.path, folder), "entries": take.entries, "speaker": take.speaker}
-
-
-def _labels_in_path(file: str, entries: Sequence[str]) -> tuple[str, str | None]:
-    """The entry and speaker of ENTRY/SPEAKER/take.wav, ENTRY/take.wav or ENTRY_take.wav."""
-    *folders, name = map(normalise, file.split("/"))
-    for folder, inner in zip(folders, [*folders[1:], None], strict=False):
-        if folder in entries:
-            return folder, inner
-    # In a folder, a bare name such as 1.wav is more likely a take's number than the entry "1".
-    ending = r"[-_ ]" if folders else r"[-_ ]|\.[^.]*$|$"
-    if named := [entry for entry in entries if re.match(f"{re.escape(entry)}({ending})", name)]:
-        return max(named, key=len), None
-    raise AudioError(f"{file} is not named after an entry. Drop it on the row of its entry.")
+        edit = now.vocabulary, removals(now, [old_id])
+        return self._history.make(edit, undo_also=removals(now, [new_id]))

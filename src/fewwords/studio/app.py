@@ -3,6 +3,7 @@
 import json
 import mimetypes
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -10,16 +11,18 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Mount, Route
+from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from fewwords.studio import live
 from fewwords.studio.api import Api, Content
+from fewwords.studio.edits import EDITS
 from fewwords.web.errors import ERROR_HANDLERS
 from fewwords.web.uploads import read_body
 
 MAX_AUDIO_BYTES = 50_000_000
-MAX_VOCABULARY_BYTES = 2_000_000
+MAX_FORM_BYTES = 10_000_000
 
 _PAGE_HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -38,21 +41,21 @@ def create_app(folder: Path, *, channel: int | None = None) -> Starlette:
     # The Windows registry can map scripts to text/plain, which browsers refuse to run.
     mimetypes.add_type("text/javascript", ".js")
     api = Api(folder, channel)
+    route = partial(_route, api)
     routes = [
-        _route("GET", "/folder", api.folder),
-        _route("PUT", "/vocabulary", api.set_vocabulary, MAX_VOCABULARY_BYTES),
-        _route("GET", "/vocabulary/split", api.split),
-        _route("POST", "/take", api.add_take, MAX_AUDIO_BYTES),
-        _route("DELETE", "/take", api.remove_take),
-        _route("POST", "/take/restore", api.restore_take),
-        _route("GET", "/take/thumbnail", api.thumbnail),
-        _route("GET", "/take/wav", api.wav),
-        _route("GET", "/take/label-check", api.check_label),
-        _route("GET", "/training", api.training),
-        _route("POST", "/training", api.start_training),
-        _route("DELETE", "/training", api.stop_training),
-        _route("POST", "/recognize", api.recognize, MAX_AUDIO_BYTES),
-        _route("GET", "/model", api.model_file),
+        route("GET", "/state", api.state),
+        route("GET", "/languages", api.languages),
+        route("GET", "/take/thumbnail", api.thumbnail),
+        route("GET", "/take/wav", api.wav),
+        route("GET", "/model", api.model_file),
+        route("POST", "/take", api.add_take, has_audio=True),
+        route("POST", "/recognize", api.recognize, has_audio=True),
+        *(route("POST", f"/{path}", partial(api.edit, edit)) for path, edit in EDITS.items()),
+        route("POST", "/split", api.split),
+        route("POST", "/undo", api.undo),
+        route("POST", "/training/start", api.start_training),
+        route("POST", "/training/stop", api.stop_training),
+        WebSocketRoute("/listen", partial(live.converse, api.training)),
     ]
     page = _Page(packages=[("fewwords.studio", "static")], html=True)
     return Starlette(
@@ -61,11 +64,19 @@ def create_app(folder: Path, *, channel: int | None = None) -> Starlette:
 
 
 def _route(
-    method: str, path: str, answer: Callable[[QueryParams, bytes], Content], max_bytes: int = 0
+    api: Api, method: str, path: str, answer: Callable[..., Content], *, has_audio: bool = False
 ) -> Route:
+    """`answer` gets the fields, from the query or from a posted form, and then any audio."""
+
     async def endpoint(request: Request) -> Response:
-        body = await read_body(request, max_bytes) if max_bytes else b""
-        reply = await run_in_threadpool(answer, request.query_params, body)
+        fields, audio = request.query_params, []
+        if has_audio:
+            audio = [await read_body(request, MAX_AUDIO_BYTES)]
+        elif method == "POST":
+            fields = QueryParams(await read_body(request, MAX_FORM_BYTES))
+        if method == "POST":
+            api.require_folder(fields.get("folder"))
+        reply = await run_in_threadpool(answer, fields, *audio)
         if not isinstance(reply, Response):
             # Unlike Starlette's, this JSON is ASCII, so it can carry a name that is not Unicode.
             reply = Response(json.dumps(reply), media_type="application/json")

@@ -1,32 +1,32 @@
-"""The Train step: trains in the background, keeps the latest model and estimates its accuracy."""
+"""Trains in the background: the default engine whenever the folder changes, others on request."""
 
+import logging
 import os
 import re
+import secrets
 import threading
-from collections import Counter
-from collections.abc import Sequence
+import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, Literal
 
 from fewwords import engines
-from fewwords.corpus import load_takes
-from fewwords.corpus.takes import Take
 from fewwords.errors import CorpusError, FewwordsError, FewwordsWarning, ModelError
-from fewwords.evaluation import Evaluation, Folds, evaluate
+from fewwords.evaluation import Evaluation
 from fewwords.model import Model, load
 from fewwords.parallel import capture_warnings
-from fewwords.studio.store import Store, id_of
-from fewwords.training import train
+from fewwords.studio.estimate import summarise
+from fewwords.studio.label_check import Marks
+from fewwords.studio.own_files import read_json, write_json
+from fewwords.studio.store import Snapshot, Store, digest
+from fewwords.studio.training_data import TrainingData
 from fewwords.web.errors import RequestError
 
-FOLDS = Folds(3)
-"""Fewer than `evaluate` uses, because the user is waiting and each fold trains a model."""
-ENOUGH_TAKES = 3
-TOLERABLE_ERROR = 0.1
-MAX_CONFUSIONS = 12
+SETTLING_SECONDS = 0.3
+"""The estimate waits this long, in case the folder changes again."""
 
 
 @dataclass
@@ -34,18 +34,31 @@ class Run:
     """One training, as the page shows it."""
 
     engine: str
+    signature: str
+    id: str = field(default_factory=secrets.token_hex)
     state: Literal["training", "estimating", "done", "stopped", "failed"] = "training"
     stage: str = "Starting"
     share_done: float = 0
     """How much of the stage is done, from 0 to 1."""
     censuses: list[dict[str, Any]] = field(default_factory=list)
     """The fuzzy engine's population over time."""
-    estimate: dict[str, Any] | None = None
-    needs: list[dict[str, Any]] = field(default_factory=list)
-    suspects: dict[str, str] = field(default_factory=dict)
-    """The fault of each take that someone should listen to, by its id."""
-    notes: list[str] = field(default_factory=list)
+    must_stop: bool = False
     error: str | None = None
+
+
+@dataclass(frozen=True)
+class Results:
+    """What is known of the model in use. It is saved beside the model, to outlive a restart."""
+
+    model: str = ""
+    """A hash of the model's file."""
+    signature: str = ""
+    """That of the snapshot from which the model was learnt."""
+    notes: list[str] = field(default_factory=list)
+    censuses: list[dict[str, Any]] = field(default_factory=list)
+    estimate: dict[str, Any] | None = None
+    is_estimated: bool = False
+    """Until then, `estimate` is that of the default engine's previous model, if any."""
 
 
 class _StoppedError(Exception):
@@ -53,120 +66,138 @@ class _StoppedError(Exception):
 
 
 class BackgroundTraining:
-    def __init__(self, store: Store) -> None:
-        self.run: Run | None = None
+    def __init__(self, store: Store, marks: Marks) -> None:
+        self.model_path = store.own / "model.fw"
         self.model: Model | None = None
-        self.trained_on: set[Path] = set()
+        self.results = Results()
+        self.run: Run | None = None
+        self.is_busy = False
         self._store = store
-        self._must_stop = threading.Event()
+        self._marks = marks
+        self._results_path = store.own / "results.json"
+        self._asked: str | None = None
         self._lock = threading.Lock()
-        with suppress(ModelError, OSError):  # then the page offers to train one
-            self.model = load(store.model_path)
-            saved = store.model_path.stat().st_mtime
-            self.trained_on = {
-                t.path for t in store.known_takes if t.path.lstat().st_mtime <= saved
-            }
+        with suppress(ModelError, CorpusError, OSError, TypeError):  # they can be made again
+            self.model = load(self.model_path)
+            results = Results(**read_json(self._results_path))
+            if results.model == digest(self.model_path.read_bytes()):
+                self.results = results
+
+    def require_model(self) -> Model:
+        if self.model is None:
+            raise RequestError("There is no model yet.", HTTPStatus.NOT_FOUND)
+        return self.model
 
     def start(self, engine: str) -> None:
+        """Train `engine` next, in place of any automatic training."""
         engines.create(engine)  # refuses an unknown name
         with self._lock:
-            if self.run and self.run.state in ("training", "estimating"):
-                raise RequestError("Training is under way. Wait, or stop it.", HTTPStatus.CONFLICT)
-            self._must_stop.clear()
-            self.run = Run(engine)
-            # A daemon that is inside ONNX Runtime at exit would abort the process.
-            threading.Thread(target=self._work, args=[self.run], daemon=False).start()
+            if self.is_busy and self.run:
+                if self.run.engine != engines.DEFAULT:
+                    raise RequestError("Training is under way.", HTTPStatus.CONFLICT)
+                self.run.must_stop = True
+            self._asked = engine
+        self.wake()
 
-    def stop(self) -> None:
-        self._must_stop.set()
+    def stop(self, run_id: str) -> None:
+        if self.run and self.run.id == run_id:
+            self.run.must_stop = True
 
-    def _work(self, run: Run) -> None:
-        ending: Literal["done", "stopped", "failed"] = "failed"
-        try:
-            with capture_warnings() as caught:
-                try:
-                    self._train_and_estimate(run)
-                finally:
-                    notes = run.notes + [str(w) for w in caught if isinstance(w, FewwordsWarning)]
-                    run.notes = list(dict.fromkeys(map(self._shorten, notes)))
-            ending = "done"
-        except _StoppedError:
-            ending = "stopped"
-        except FewwordsError as error:
-            run.error = self._shorten(str(error))
-        finally:
-            run.state = ending
+    def wake(self) -> None:
+        """Start whatever training is due. The thread ends when there is none."""
+        with self._lock:
+            if not self.is_busy and (job := self._next_job()):
+                # A daemon that is inside ONNX Runtime at exit would abort the process.
+                threading.Thread(target=self._work, args=[job], daemon=False).start()
 
-    def _train_and_estimate(self, run: Run) -> None:
-        listings = self._store.takes()
-        takes = self._read_takes(run)
+    def _next_job(self) -> tuple[Run, Snapshot] | None:
+        now, asked, self._asked = self._store.now, self._asked, None
+        self.is_busy = bool(asked or self._is_due(now)) and threading.main_thread().is_alive()
+        if not self.is_busy:
+            return None
+        self.run = Run(asked or engines.DEFAULT, now.signature)
+        return self.run, now
+
+    def _is_due(self, now: Snapshot) -> bool:
+        run, results = self.run, self.results
+        if self.model and self.model.engine != engines.DEFAULT:
+            return False
+        if run and (run.engine, run.state) == (engines.DEFAULT, "failed"):
+            return run.signature != now.signature and _can_learn(now)
+        return _can_learn(now) and not (results.is_estimated and results.signature == now.signature)
+
+    def _work(self, job: tuple[Run, Snapshot] | None) -> None:
+        while job:
+            run, now = job
+            try:
+                self._train_and_estimate(run, now)
+                run.state = "done"
+            except _StoppedError:
+                run.state = "stopped"
+            except FewwordsError as error:
+                run.error, run.state = self._shorten(str(error)), "failed"
+            except Exception:
+                logging.getLogger(__name__).exception("Training failed.")
+                run.error, run.state = "Training failed. See the studio's terminal.", "failed"
+            with self._lock:
+                job = self._next_job()
+
+    def _train_and_estimate(self, run: Run, now: Snapshot) -> None:
+        report, is_default = partial(self._report, run), run.engine == engines.DEFAULT
         options: dict[str, Any] = {}
         if run.engine == "fuzzy":
             options["watch"] = lambda census: run.censuses.append(asdict(census))
-        model = train(takes, engine=run.engine, progress=self._report, **options)
-        model.save(self._store.model_path)
-        self.model, self.trained_on = model, {listing.path for listing in listings}
-        run.state = "estimating"
-        evaluation = self._evaluate(run, takes)
-        run.needs = _needs(self._store.vocabulary(), takes, evaluation)
-
-    def _read_takes(self, run: Run) -> list[Take]:
-        takes = load_takes(self._store.root, progress=self._report)
-        singles = [take for take in takes if len(take.entries) == 1]
-        if run.engine == engines.DEFAULT or len(singles) in (0, len(takes)):
-            return takes
-        run.notes.append(f"The {run.engine} engine cannot learn from strings, which are left out.")
-        return singles
-
-    def _evaluate(self, run: Run, takes: list[Take]) -> Evaluation | None:
+        with capture_warnings() as caught:
+            data = TrainingData.read(now, run.engine, report)
+            model = data.train(report, **options)
+        notes = [self._shorten(str(w)) for w in caught if isinstance(w, FewwordsWarning)]
+        report("Saving", 1, 1)
+        model.save(self.model_path)
+        is_successor = is_default and self.model and self.model.engine == engines.DEFAULT
+        earlier = self.results.estimate if is_successor else None
+        file = digest(self.model_path.read_bytes())
+        results = Results(file, now.signature, list(dict.fromkeys(notes)), run.censuses, earlier)
+        self.model, run.state = model, "estimating"
+        self._publish(results)
+        estimate = None
         try:
-            # Warnings are dropped: a fold has fewer takes than the model, so they would mislead.
-            # There is one job, because the Stop button cannot interrupt other processes.
-            with capture_warnings():
-                evaluation = evaluate(
-                    takes, engine=run.engine, split=FOLDS, jobs=1, progress=self._report
-                )
+            if data.takes:
+                estimate = summarise(self._evaluate(run, data))
         except CorpusError as error:
-            run.notes.append(f"Accuracy cannot be estimated yet. {error}")
-            return None
-        (scores,) = evaluation.scores
-        run.estimate = {
-            "method": evaluation.method,
-            "rates": {name: asdict(rate) for name, rate in scores.rates().items()},
-            "confusions": scores.to_dict()["confusions"][:MAX_CONFUSIONS],
-        }
-        run.notes += evaluation.notes
-        run.suspects = {
-            id_of(Path(suspect.take.name), self._store.root): suspect.fault
-            for suspect in evaluation.suspects
-        }
-        run.notes += [
-            f'A take of "{suspect.take.text}" looks {suspect.fault} ({suspect.evidence}). '
-            "It is marked in the Record step."
-            for suspect in evaluation.suspects
-        ]
+            results = replace(results, notes=[*results.notes, f"There is no estimate yet. {error}"])
+        self._publish(replace(results, estimate=estimate, is_estimated=True))
+
+    def _evaluate(self, run: Run, data: TrainingData) -> Evaluation:
+        time.sleep(SETTLING_SECONDS)
+        self._report(run, "Starting", 0, 1)
+        evaluation = data.evaluate(partial(self._report, run))
+        if run.engine == engines.DEFAULT:
+            wrong = {each.take for each in evaluation.suspects if each.fault == "mislabelled"}
+            self._marks.update(
+                {
+                    self._store.id_of(Path(trial.take.name)): () if trial.is_right else trial.heard
+                    for trial in evaluation.scores[0].trials
+                    if trial.is_right or trial.take in wrong
+                }
+            )
         return evaluation
 
-    def _report(self, stage: str, done: int, total: int) -> None:
-        if self._must_stop.is_set() or not threading.main_thread().is_alive():
+    def _publish(self, results: Results) -> None:
+        self.results = results
+        write_json(self._results_path, asdict(results))
+
+    def _report(self, run: Run, stage: str, done: int, total: int) -> None:
+        # A newer model is worth more than the estimate of one that is already out of date.
+        is_automatic = (run.engine, run.state) == (engines.DEFAULT, "estimating")
+        is_outdated = is_automatic and run.signature != self._store.now.signature
+        if run.must_stop or is_outdated or not threading.main_thread().is_alive():
             raise _StoppedError
-        if self.run:
-            self.run.stage, self.run.share_done = stage, done / total
+        run.stage, run.share_done = stage, done / total
 
     def _shorten(self, message: str) -> str:
         """Make the paths in `message` relative to the studio's folder, as the page shows them."""
         return re.sub(rf"(?<!\S){re.escape(f'{self._store.root}{os.sep}')}", "", message)
 
 
-def _needs(
-    entries: Sequence[str], takes: Sequence[Take], evaluation: Evaluation | None
-) -> list[dict[str, Any]]:
-    """The entries that have few takes or many errors, the neediest first."""
-    counts = Counter(entry for take in takes for entry in take.entries)
-    tallies = evaluation.scores[0].by_entry() if evaluation else []
-    errors = {name: wrong for name, wrong, total in tallies if wrong > TOLERABLE_ERROR * total}
-    needy = [entry for entry in entries if counts[entry] < ENOUGH_TAKES or entry in errors]
-    return [
-        {"entry": entry, "takes": counts[entry], "errors": errors.get(entry, 0)}
-        for entry in sorted(needy, key=lambda entry: (counts[entry], -errors.get(entry, 0)))
-    ]
+def _can_learn(now: Snapshot) -> bool:
+    return bool(now.takes) or any(reading.phones for reading in now.vocabulary.readings.values())

@@ -1,68 +1,51 @@
-"""Checks a new take's label against a quick model, trained on a few of the other takes."""
+"""Marks the takes that sound like another entry. Only the default engine is trusted with that."""
 
 import threading
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 
-from fewwords import audio
-from fewwords.corpus.folder import FileListing
-from fewwords.corpus.takes import Segment, Take
-from fewwords.errors import AudioError, CorpusError
+from fewwords import engines
+from fewwords.audio import Audio
+from fewwords.errors import CorpusError
 from fewwords.model import Model
 from fewwords.options import DEFAULT_THRESHOLD
-from fewwords.parallel import capture_warnings
-from fewwords.studio import sound
-from fewwords.studio.store import is_spoken_by
-from fewwords.training import train
+from fewwords.studio.own_files import read_json, write_json
+from fewwords.studio.store import Store
 
-TAKES_OF_EACH = 2
-STALE_SHARE = 0.05
-"""The model is kept until this share of its takes has changed, so that a large vocabulary is not
-learnt again for each take."""
 THRESHOLD = (DEFAULT_THRESHOLD + 1) / 2
 """Above the default, so that a new entry's first take is not mistaken for a known entry."""
 
 
-class LabelCheck:
-    def __init__(self) -> None:
+def sounds_like(model: Model | None, clip: Audio, entries: tuple[str, ...]) -> tuple[str, ...]:
+    """What a model that has not learnt `clip` hears in it, if that is not its `entries`."""
+    if model is None or model.engine != engines.DEFAULT:
+        return ()
+    if entries[1:] and not set(entries) <= set(model.entries):
+        return ()
+    result = model.recognize(clip, words=len(entries), threshold=THRESHOLD)
+    heard = tuple(word.word for word in result.words)
+    return () if heard == entries else heard
+
+
+class Marks:
+    """What each marked take sounds like, by its id. A take that is moved loses its mark."""
+
+    def __init__(self, store: Store) -> None:
+        self._path = store.own / "marks.json"
         self._lock = threading.Lock()
-        self._trained_on: set[FileListing] = set()
-        self._model: Model | None = None
+        self._heard: dict[str, Collection[str]] = {}
+        with suppress(CorpusError):  # the next estimate makes them again
+            self._heard = read_json(self._path)
 
-    def sounds_like(self, take: FileListing, takes: Sequence[FileListing]) -> str | None:
-        """What a model of the other `takes` recognises in `take`, if that is not its label."""
-        model = self._model_of(_choose_training_set(take, takes))
-        if model is None or (take.entries[1:] and not set(take.entries) <= set(model.entries)):
-            return None
-        result = model.recognize(take.path, words=len(take.entries), threshold=THRESHOLD)
-        recognised = tuple(word.word for word in result.words)
-        return result.text if recognised and recognised != take.entries else None
+    def text_of(self, take_id: str, vocabulary: Collection[str]) -> str | None:
+        """None if the take has no mark, or if an entry that it sounded like is gone."""
+        heard = self._heard.get(take_id, ())
+        return " ".join(heard) if heard and all(entry in vocabulary for entry in heard) else None
 
-    def _model_of(self, training_set: set[FileListing]) -> Model | None:
-        with self._lock:
-            if len(training_set ^ self._trained_on) > STALE_SHARE * len(training_set):
-                takes = _read_usable(sorted(training_set, key=lambda take: take.path))
-                with capture_warnings():
-                    self._model = train(takes) if takes else None
-                self._trained_on = training_set
-            return self._model
-
-
-def _choose_training_set(take: FileListing, takes: Sequence[FileListing]) -> set[FileListing]:
-    """The first few takes of each entry, by the same speaker where possible."""
-    by_entry = defaultdict(list)
-    for other in sorted(takes, key=lambda other: not is_spoken_by(other, take.speaker)):
-        if len(other.entries) == 1 and other != take:
-            by_entry[other.entries].append(other)
-    return {other for others in by_entry.values() for other in others[:TAKES_OF_EACH]}
-
-
-def _read_usable(listings: Iterable[FileListing]) -> list[Take]:
-    """Unlike training, a check goes on when an entry has no usable take."""
-    takes = []
-    for listing in listings:
-        with suppress(AudioError, CorpusError):
-            sound.require_speech(clip := audio.read(listing.path), listing.name)
-            takes.append(Take(listing.entries, Segment(clip)))
-    return takes
+    def update(self, heard: dict[str, tuple[str, ...]]) -> None:
+        """No entries clear a take's mark."""
+        with self._lock, suppress(CorpusError):  # a full disk must not fail a take that is saved
+            marks = {take_id: each for take_id, each in (self._heard | heard).items() if each}
+            if marks != self._heard:
+                self._heard = marks
+                write_json(self._path, marks)

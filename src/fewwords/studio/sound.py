@@ -15,6 +15,8 @@ from fewwords.evaluation.suspects import find_suspects
 
 MAX_SECONDS = 60
 WAVEFORM_BARS = 32
+MARGIN_SECONDS = 0.3
+"""Kept on each side of speech, as in a recorded take."""
 
 _encoder = cache(bundle.encoder)
 
@@ -29,6 +31,15 @@ def require_speech(clip: Audio, name: str) -> None:
     if is_speech(_encoder().encode(clip)).sum() < MIN_SPEECH_FRAMES:
         fault = "has no speech" if np.ptp(clip.samples) else "is silent"
         raise AudioError(f"{name} {fault}, so it was not saved.")
+
+
+def trimmed(clip: Audio) -> Audio:
+    """`clip` without the wait before and after its speech."""
+    has_speech = is_speech(_encoder().encode(clip))
+    if not has_speech.any():
+        return clip
+    times = np.flatnonzero(has_speech) * clip.seconds / len(has_speech)
+    return clip.cut(times[0] - MARGIN_SECONDS, times[-1] + MARGIN_SECONDS)
 
 
 def thumbnail(clip: Audio) -> dict[str, Any]:

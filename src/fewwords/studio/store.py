@@ -3,38 +3,79 @@
 import hashlib
 import itertools
 import os
+import secrets
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from functools import cache, cached_property
 from http import HTTPStatus
-from pathlib import Path, PurePath
-from urllib.parse import quote, unquote_to_bytes
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
 
-from fewwords.corpus.folder import FileListing, find_audio, list_by_subfolder, may_be_audio
+from fewwords.corpus.folder import FileListing, find_audio, list_by_subfolder
 from fewwords.corpus.segments import find_labels
-from fewwords.corpus.spelling import RESERVED, holds_unknown_word, normalise
+from fewwords.corpus.spelling import normalise
 from fewwords.errors import AudioError, CorpusError, OptionError, file_errors
-from fewwords.options import MAX_WORDS
 from fewwords.storage.files import read_text, write_atomically
+from fewwords.studio.own_files import OWN_FOLDER, read_json, write_json
 from fewwords.studio.subfolders import make_subfolder, prune
-from fewwords.training import MAX_ENTRIES
+from fewwords.studio.vocabulary import Vocabulary
 from fewwords.web.errors import RequestError
 
-OWN_FOLDER = ".fewwords-studio"
-MAX_LABEL_CHARACTERS = 200
+
+class Move(NamedTuple):
+    """Where the take called `id` belongs."""
+
+    id: str
+    entries: Sequence[str]
+    speaker: str | None
+    is_removed: bool = False
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The folder at one moment. Takes are listed by their ids."""
+
+    vocabulary: Vocabulary
+    takes: dict[str, FileListing]
+    removed: dict[str, FileListing]
+
+    @cached_property
+    def times(self) -> dict[str, float]:
+        """When each take's file was written. One that has just been moved away has the time 0."""
+        takes = self.takes | self.removed
+        times = dict.fromkeys(takes, 0.0)
+        for take_id, take in takes.items():
+            with suppress(OSError):
+                times[take_id] = take.path.stat().st_mtime
+        return times
+
+    @cached_property
+    def signature(self) -> str:
+        """A hash of all that a model is learnt from."""
+        takes = sorted((i, t.entries, t.speaker, self.times[i]) for i, t in self.takes.items())
+        vocabulary = self.vocabulary
+        inputs = takes, sorted(vocabulary.spellings.items()), vocabulary.language, vocabulary.jsgf
+        return digest(ascii(inputs).encode())
+
+    def find(self, take_id: str) -> FileListing:
+        if take := self.takes.get(take_id) or self.removed.get(take_id):
+            return take
+        raise RequestError("That take has been moved or removed.", HTTPStatus.NOT_FOUND)
 
 
 class Store:
-    """Every change is one rename, so a kill at any moment leaves each file whole."""
+    """Every file is written or moved by one rename, so a kill at any moment leaves it whole."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.bin = root / OWN_FOLDER / "removed"
-        """Holds removed takes, in the same layout as `root`."""
-        self.model_path = root / OWN_FOLDER / "model.fw"
-        self._vocabulary_path = root / OWN_FOLDER / "vocabulary.txt"
-        self._lock = threading.Lock()
+        self.own = root / OWN_FOLDER
+        self._bin = self.own / "removed"
+        self._vocabulary_path = self.own / "vocabulary.json"
+        self._lock = threading.RLock()
         if os.path.isfile(root):
             raise CorpusError(f"{root} is a file. Name a folder, which may be new.")
         if os.path.isdir(root) and find_labels(root, find_audio(root)):
@@ -42,118 +83,114 @@ class Store:
                 f"{root} holds recordings with segment labels, which takes cannot be added to. "
                 "Name another folder."
             )
-        with self._changing():
-            self.bin.mkdir(parents=True, exist_ok=True)
-        self.known_takes = _list(root)
-        """A cache of the folder's takes, because listing it for every upload would be slow."""
+        with self.changing():
+            self._bin.mkdir(parents=True, exist_ok=True)
+        if not (id_path := self.own / "id.json").exists():
+            write_json(id_path, secrets.token_hex(8))
+        # A copy of a folder has the same number, and containers give many folders the same path.
+        self.id = digest(ascii([read_json(id_path), str(root.resolve())]).encode())
+        self.rescan()
 
-    def takes(self) -> list[FileListing]:
+    def rescan(self) -> None:
         """List the folder afresh, because other programs may change it too."""
         with self._lock:
-            self.known_takes = _list(self.root)
-            return self.known_takes
+            takes = self._list(self.root)
+            recorded = (entry for take in takes.values() for entry in take.entries)
+            vocabulary = self._read_vocabulary().including(recorded)
+            self.now = Snapshot(vocabulary, takes, self._list(self._bin))
 
-    def removed_takes(self) -> list[FileListing]:
-        with self._lock:
-            return _list(self.bin)
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Keep other changes out, from reading `now` until the change is made."""
+        with file_errors(CorpusError, self.root, "written"), self._lock:
+            yield
 
-    def vocabulary(self) -> list[str]:
-        """The entries that were typed, in their order, then any others that have takes."""
-        path = self._vocabulary_path
-        typed = read_text(path, CorpusError).splitlines() if path.exists() else []
-        return _distinct([*typed, *(entry for take in self.known_takes for entry in take.entries)])
-
-    def set_vocabulary(self, entries: Iterable[str]) -> None:
-        distinct = _distinct(entries)
-        if len(distinct) > MAX_ENTRIES:
-            raise OptionError(f"There are {len(distinct):,} entries; the limit is {MAX_ENTRIES:,}.")
-        self._write_vocabulary(map(_checked_entry, distinct))
-
-    def find(self, take_id: str, folder: Path | None = None) -> FileListing:
-        """The take that `id_of` named, in `root` or else in `folder`."""
-        folder, relative = folder or self.root, PurePath(os.fsdecode(unquote_to_bytes(take_id)))
-        is_inside = not relative.anchor and may_be_audio(relative)
-        paths = [folder / relative] if is_inside and os.path.isfile(folder / relative) else []
-        if listings := list_by_subfolder(folder, paths):
-            return listings[0]
-        raise RequestError(f"There is no take {relative}.", HTTPStatus.NOT_FOUND)
+    def id_of(self, path: Path) -> str:
+        """A take's name in the API. Quoting keeps a file name that is not Unicode intact."""
+        return quote(os.fsencode(path.relative_to(self.root).as_posix()))
 
     def add(
-        self, wav: bytes, name: str, entries: Sequence[str], speaker: str
-    ) -> tuple[FileListing, bool]:
-        """Save a take, and say whether it is new. Sending it again, as after a lost reply, is safe.
+        self, wav: bytes, name: str, entries: tuple[str, ...], speaker: str
+    ) -> tuple[str, bool]:
+        """Save a take. Return its id, and whether it is new: sending it again is safe.
 
         Args:
             name: What messages call the take.
         """
-        if not 1 <= len(entries) <= MAX_WORDS:
-            raise OptionError(f"A take has from 1 to {MAX_WORDS} entries.")
-        said = tuple(map(_checked_entry, entries))
-        voice = _checked(speaker) if normalise(speaker) else None
-        ending = f"-{hashlib.sha256(wav).hexdigest()[:12]}.wav"
-        with self._changing():
-            takes = self.known_takes
-            duplicates = (t for t in takes if t.path.name.endswith(ending) and t.path.exists())
-            if duplicate := next(duplicates, None):
-                if duplicate.entries != said:
-                    raise AudioError(
-                        f'{name} is already a take of "{" ".join(duplicate.entries)}". '
-                        "Remove that one first."
-                    )
-                return duplicate, False
-            voice = next((take.speaker for take in takes if is_spoken_by(take, voice)), voice)
+        ending = f"-{digest(wav)}.wav"
+        with self.changing():
+            takes = self.now.takes
+            for take_id, take in takes.items():
+                if take_id.endswith(ending) and take.path.exists():
+                    if take.entries != entries:
+                        text = " ".join(take.entries)
+                        raise AudioError(f'{name} is already a take of "{text}". Move that one.')
+                    return take_id, False
+            voice = next((t.speaker for t in takes.values() if is_spoken_by(t, speaker)), speaker)
             stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
-            path = _unused(_subfolder_for(self.root, said, voice) / f"{stamp}{ending}")
+            path = _unused(_subfolder_for(self.root, entries, voice) / f"{stamp}{ending}")
             write_atomically(path, wav, CorpusError)
-            self.known_takes = [*takes, saved := FileListing(path, said, voice)]
-        return saved, True
+            # Listing the folder again for each of many dropped files would be slow.
+            self.now = replace(
+                self.now,
+                vocabulary=self.now.vocabulary.including(entries),
+                takes=takes | {self.id_of(path): FileListing(path, entries, voice)},
+            )
+        return self.id_of(path), True
 
-    def remove(self, take_id: str) -> FileListing:
-        """Move a take to the bin, and return it as it is there."""
-        take = self.find(take_id)
-        self._write_vocabulary(self.vocabulary())  # keeps the entry if this is its last take
-        return self._move(take, self.root, self.bin)
+    def change(self, vocabulary: Vocabulary, moves: Sequence[Move]) -> list[Move]:
+        """Set the vocabulary and move takes. Return the moves that would put them back."""
+        with self.changing():
+            before = self.now
+            for move in moves:  # a fault is found before anything has changed
+                self._require_movable(before.find(move.id).path)
+            try:
+                write_json(self._vocabulary_path, asdict(vocabulary))
+                return self._move(moves, before)
+            finally:
+                self.rescan()
 
-    def restore(self, take_id: str) -> FileListing:
-        """The inverse of `remove`."""
-        return self._move(self.find(take_id, self.bin), self.bin, self.root)
+    def _move(self, moves: Sequence[Move], before: Snapshot) -> list[Move]:
+        subfolder_for, inverse, emptied = cache(_subfolder_for), [], []
+        for move in moves:
+            take, was_removed = before.find(move.id), move.id in before.removed
+            source, target = (self._bin if r else self.root for r in (was_removed, move.is_removed))
+            subfolder = subfolder_for(target, tuple(move.entries), move.speaker)
+            path = subfolder.joinpath(*take.path.relative_to(source).parts[2:] or [take.path.name])
+            if path != take.path:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path = take.path.rename(_unused(path))
+                inverse.append(Move(self.id_of(path), take.entries, take.speaker, was_removed))
+                emptied.append((take.path.parent, source))
+        for subfolder, source in emptied:
+            prune(subfolder, source)
+        return inverse
 
-    def _write_vocabulary(self, entries: Iterable[str]) -> None:
-        text = "".join(f"{entry}\n" for entry in entries)
-        with self._changing():
-            self._vocabulary_path.parent.mkdir(exist_ok=True)
-            write_atomically(self._vocabulary_path, text.encode(errors="replace"), CorpusError)
+    def _require_movable(self, path: Path) -> None:
+        if path.resolve() != self.root.resolve() / path.relative_to(self.root):
+            raise OptionError(f"{path} is behind a link. Change it where it really is.")
 
-    def _move(self, take: FileListing, source: Path, target: Path) -> FileListing:
-        relative = take.path.relative_to(source)
-        if take.path.resolve() != source.resolve() / relative:
-            raise OptionError(f"{take.path} is behind a link. Remove it where it really is.")
-        with self._changing():
-            subfolder = _subfolder_for(target, take.entries, take.speaker)
-            path = _unused(subfolder.joinpath(*relative.parts[2:] or [relative.name]))
-            path.parent.mkdir(parents=True, exist_ok=True)
-            take.path.rename(path)
-            prune(take.path.parent, source)
-            self.known_takes = _list(self.root)
-        return FileListing(path, take.entries, take.speaker)
+    def _list(self, folder: Path) -> dict[str, FileListing]:
+        takes = list_by_subfolder(folder, find_audio(folder)) if folder.exists() else []
+        return {self.id_of(take.path): take for take in takes}
 
-    @contextmanager
-    def _changing(self) -> Iterator[None]:
-        with file_errors(CorpusError, self.root, "written"), self._lock:
-            yield
-
-
-def id_of(path: Path, folder: Path) -> str:
-    """A take's id in the API. Quoting keeps a file name that is not Unicode intact."""
-    return quote(os.fsencode(path.relative_to(folder).as_posix()))
-
-
-def is_spoken_by(take: FileListing, speaker: str | None) -> bool:
-    return (take.speaker or "").casefold() == normalise(speaker or "").casefold()
+    def _read_vocabulary(self) -> Vocabulary:
+        if (path := self._vocabulary_path).exists():
+            match read_json(path):
+                case {"spellings": dict(spellings), "language": language, "jsgf": str(jsgf)}:
+                    return Vocabulary(spellings, language, jsgf)
+            raise CorpusError(f"{path} is damaged: a key is missing. Repair it or remove it.")
+        earlier = self.own / "vocabulary.txt"  # from releases 0.2.0 and 0.3.0
+        lines = read_text(earlier, CorpusError).splitlines() if earlier.exists() else []
+        return Vocabulary().including(filter(None, map(normalise, lines)))
 
 
-def _list(folder: Path) -> list[FileListing]:
-    return list_by_subfolder(folder, find_audio(folder)) if folder.exists() else []
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]
+
+
+def is_spoken_by(take: FileListing, speaker: str) -> bool:
+    return take.speaker is not None and take.speaker.casefold() == normalise(speaker).casefold()
 
 
 def _subfolder_for(folder: Path, entries: tuple[str, ...], speaker: str | None) -> Path:
@@ -166,23 +203,3 @@ def _unused(path: Path) -> Path:
     """`path`, numbered if need be so that nothing is overwritten."""
     numbered = (path.with_stem(f"{number}-{path.stem}") for number in itertools.count(2))
     return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))
-
-
-def _distinct(labels: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(normalise, labels))))
-
-
-def _checked_entry(label: str) -> str:
-    if holds_unknown_word(entry := _checked(label)):
-        raise OptionError(f"{RESERVED} Give what was said.")
-    return entry
-
-
-def _checked(label: str) -> str:
-    label = normalise(label)
-    if not 1 <= len(label) <= MAX_LABEL_CHARACTERS:
-        raise OptionError(
-            f'The name "{label[:30]}" has {len(label):,} characters. '
-            f"Use from 1 to {MAX_LABEL_CHARACTERS}."
-        )
-    return label

@@ -8,18 +8,26 @@ export class ApiError extends Error {
   }
 }
 
-/** The reply's JSON, or else its Blob. An array in `query` repeats its key. */
-export async function call(method, path, query = {}, body = undefined) {
-  const pairs = Object.entries(query).flatMap(([key, values]) =>
-    [values ?? []].flat().map((value) => [key, value]),
+/** An array repeats its key, and null or undefined leaves it out. */
+export function encode(fields) {
+  return new URLSearchParams(
+    Object.entries(fields).flatMap(([key, values]) =>
+      [values ?? []].flat().map((value) => [key, value]),
+    ),
   );
+}
+
+/** The reply's JSON, or else its Blob. A request with a `body` is a POST. */
+export async function call(path, query = {}, { body, seconds = 60 } = {}) {
+  const signal = AbortSignal.timeout(1000 * seconds);
   let response, reply;
   try {
-    response = await fetch(`api/${path}?${new URLSearchParams(pairs)}`, { method, body });
+    const method = body ? "POST" : "GET";
+    response = await fetch(`api/${path}?${encode(query)}`, { method, body, signal });
     const isJson = response.headers.get("content-type") === "application/json";
     reply = await (isJson ? response.json() : response.blob());
   } catch {
-    throw new ApiError("The studio cannot be reached. Check that it is still running.", 0);
+    throw new ApiError("The studio does not answer. Check that it is still running.", 0);
   }
   if (response.ok) return reply;
   throw new ApiError(

@@ -50,13 +50,44 @@ export function setLargeText(element, text) {
   element.classList.toggle("is-long", text.length > LONG_TEXT);
 }
 
-/** Like replaceChildren, but the children that stay are not moved, and so keep the focus. */
-export function syncChildren(parent, children) {
-  const wanted = new Set(children);
-  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+export const smallButton = (text, label, click) =>
+  html("button", { class: "small", type: "button", "aria-label": label, click }, text);
+
+const elementsOf = new WeakMap();
+
+/**
+ * Gives `parent` a child for each item, and returns them. The child of an item that has not changed
+ * is neither made again nor moved, and so keeps the focus.
+ */
+export function showList(parent, items, make) {
+  const before = elementsOf.get(parent);
+  const keyed = items.map((item) => [JSON.stringify(item), item]);
+  const elements = new Map(keyed.map(([key, item]) => [key, before?.get(key) ?? make(item)]));
+  elementsOf.set(parent, elements);
+  for (const [key, element] of before ?? []) if (!elements.has(key)) element.remove();
   let next = parent.firstElementChild;
-  for (const child of children) {
-    if (child === next) next = next.nextElementSibling;
-    else parent.insertBefore(child, next);
+  for (const element of elements.values()) {
+    if (element === next) next = next.nextElementSibling;
+    else parent.insertBefore(element, next);
   }
+  return [...elements.values()];
+}
+
+/** Shows a dialog's form until `save` has accepted its fields, or the user cancels. */
+export function ask(dialog, values, save) {
+  const [form, status] = [dialog.querySelector("form"), dialog.querySelector(".status")];
+  form.reset();
+  for (const [name, value] of Object.entries(values)) form.elements[name].value = value;
+  setText(status, "");
+  form.elements.cancel.onclick = () => dialog.close();
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    try {
+      await save(Object.fromEntries(new FormData(form)));
+      dialog.close();
+    } catch (error) {
+      setStatus(status, error.message, { isWarning: true });
+    }
+  };
+  dialog.showModal();
 }

@@ -1,77 +1,104 @@
-// The upload queue. Each take is retried until the studio saves or refuses it.
+// Recordings wait in the browser's storage until the studio of their own folder has saved them.
 
 import { call } from "./api.js";
-import { byId, count, html, quoted, setText } from "./dom.js";
-import { plan, refresh } from "./folder.js";
+import { quoted } from "./dom.js";
+import { offerUndo } from "./edits.js";
+import { redraw, refresh, state } from "./state.js";
+import { toast } from "./toast.js";
 
 const RETRY_MS = 1500;
 const FINAL_STATUSES = [413, 422];
 
-/** Oldest first. */
-export const outbox = [];
+/** `takes` are those of all tabs and folders, oldest first. `fault` is why they still wait. */
+export const outbox = { takes: [], fault: null };
 
-/**
- * Save a recording or a dropped file. With no `entries`, the file's path gives its entry.
- * Resolves with the take, and rejects only if the take itself is at fault. A recording refreshes
- * `folder`. A dropped file does not, because there may be hundreds: the caller refreshes it once.
- */
-export function send(blob, { entries, file }) {
-  return new Promise((resolve, reject) => {
-    outbox.push({ blob, entries, file, speaker: plan.speaker, resolve, reject });
-    if (outbox.length === 1) deliverAll();
+/** Readings take turns, so that an older one cannot overwrite a newer. */
+let reading = Promise.resolve();
+
+const database = new Promise((resolve, reject) => {
+  const request = indexedDB.open("fewwords-studio");
+  request.onupgradeneeded = () =>
+    request.result.createObjectStore("takes", { keyPath: "key", autoIncrement: true });
+  request.onsuccess = () => resolve(request.result);
+  request.onerror = () => reject(request.error);
+});
+
+async function transact(mode, operation) {
+  const transaction = (await database).transaction("takes", mode);
+  const request = operation(transaction.objectStore("takes"));
+  await new Promise((resolve, reject) => {
+    transaction.oncomplete = resolve;
+    transaction.onabort = () => reject(transaction.error);
+  });
+  return request.result;
+}
+
+/** This folder's takes that are not in it yet. */
+export const waitingTakes = () =>
+  outbox.takes.filter(
+    ({ folder, id }) =>
+      folder.id === state.folder.id && !state.takes.some((take) => take.id === id),
+  );
+
+/** `label` has the `entries` and `speaker`, and may have what it `replaces` or `corrects`. */
+export async function keep(wav, label) {
+  const take = { ...label, folder: state.folder, wav: await wav.arrayBuffer() };
+  await transact("readwrite", (takes) => takes.add(take));
+  await reread();
+  deliver();
+}
+
+export async function discard({ key }) {
+  await transact("readwrite", (takes) => takes.delete(key));
+  await reread();
+}
+
+/** Other tabs add and send takes too. The audio of each is read only once. */
+function reread() {
+  const known = (key) => outbox.takes.find((take) => take.key === key);
+  const read = (key) => transact("readonly", (takes) => takes.get(key));
+  async function update() {
+    const keys = await transact("readonly", (takes) => takes.getAllKeys());
+    const found = await Promise.all(keys.map((key) => known(key) ?? read(key)));
+    const hadAny = outbox.takes.length > 0;
+    outbox.takes = found.filter(Boolean);
+    if (hadAny || found.length) redraw();
+  }
+  return (reading = reading.then(update, update));
+}
+
+/** One tab at a time sends. Where there are no locks, there is no microphone either. */
+function deliver() {
+  return navigator.locks?.request("outbox", { ifAvailable: true }, async (lock) => {
+    const next = () => outbox.takes.find((take) => take.folder.id === state.folder?.id);
+    await reread();
+    try {
+      while (lock && next()) await send(next());
+      outbox.fault = null;
+    } catch (error) {
+      outbox.fault = error.message;
+    }
   });
 }
 
-async function deliverAll() {
-  while (outbox.length) {
-    const parcel = outbox[0];
-    try {
-      parcel.resolve(await deliver(parcel));
-    } catch (error) {
-      if (error.status !== undefined && !FINAL_STATUSES.includes(error.status)) {
-        showTrouble(error);
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-        continue;
-      }
-      parcel.reject(error);
+async function send(take) {
+  const { entries, speaker, replaces, corrects, folder, wav } = take;
+  const query = { entry: entries, speaker, replaces, corrects, folder: folder.id };
+  const text = quoted(entries.join(" "));
+  try {
+    const { id, undo: change, outcome } = await call("take", query, { body: wav });
+    take.id = id;
+    await refresh();
+    await discard(take);
+    if (change) offerUndo(`Replaced a take of ${text}.`, "undo", { change });
+    else if (corrects && outcome === "saved") {
+      offerUndo(`Saved as a take of ${text}.`, "takes/remove", { id });
     }
-    outbox.shift();
-    if (parcel.link) URL.revokeObjectURL(parcel.link.href);
-    byId("trouble").hidden = true;
+  } catch (error) {
+    if (!FINAL_STATUSES.includes(error.status)) throw error;
+    await discard(take);
+    toast(`${text}: ${error.message}`);
   }
 }
 
-async function deliver(parcel) {
-  const { blob, entries, file, speaker } = parcel;
-  // fetch reports an unreadable file as a lost connection, which would be retried for ever.
-  await blob.slice(0, 1).arrayBuffer();
-  parcel.saved ??= await call("POST", "take", { entry: entries, file, speaker }, blob);
-  if (!file) await refresh();
-  return parcel.saved;
-}
-
-function showTrouble(error) {
-  const waiting = `Not saved yet: ${count(outbox.length, "take")}.`;
-  setText(
-    byId("trouble-text"),
-    `${error.message} ${waiting} Keep this page open while it retries.`,
-  );
-  const recordings = outbox.filter((parcel) => !parcel.file);
-  if (byId("trouble").hidden || recordings.some((parcel) => !parcel.link)) {
-    byId("unsaved").replaceChildren(...recordings.map((parcel) => html("li", {}, linkTo(parcel))));
-  }
-  byId("trouble").hidden = false;
-}
-
-function linkTo(parcel) {
-  const text = parcel.entries.join(" ");
-  return (parcel.link ??= html(
-    "a",
-    { href: URL.createObjectURL(parcel.blob), download: `${text}_take.wav` },
-    `Download ${quoted(text)}`,
-  ));
-}
-
-addEventListener("beforeunload", (event) => {
-  if (outbox.length) event.preventDefault();
-});
+setInterval(deliver, RETRY_MS);

@@ -22,7 +22,8 @@ export class Listener {
 
   /**
    * @param stage The card that holds the meter and the status line.
-   * @param handlers `onToggle()`, `onUtterance(wav)` and, optionally, `onSpeech()` as one begins.
+   * @param handlers `onToggle()`, `onUtterance(wav)` and, optionally, `onSpeech()` as one begins
+   *   and `onFrame(samples, rate)`.
    */
   constructor(stage, handlers) {
     this.#stage = stage;
@@ -39,11 +40,6 @@ export class Listener {
 
   get isHearing() {
     return this.#endpointer?.isHearing ?? false;
-  }
-
-  /** The unfinished utterance, as a WAV file. */
-  get soFar() {
-    return toWav(this.#endpointer.frames, this.#microphone.rate);
   }
 
   async start() {
@@ -84,6 +80,7 @@ export class Listener {
     this.#endpointer.pauseSeconds = this.pauseSeconds;
     const frames = this.#endpointer.push(frame, level);
     this.#show(level);
+    this.#handlers.onFrame?.(frame, this.#microphone.rate);
     if (this.isHearing && !wasHearing) this.#handlers.onSpeech?.();
     if (frames) this.#handlers.onUtterance(toWav(frames, this.#microphone.rate));
   }

@@ -32,8 +32,8 @@ export function playButton(label, load) {
       if (error.name !== "AbortError") throw error; // another sound has taken its place
     });
   }
-  const attributes = { class: "plain play", "aria-label": label, title: label, click };
-  const button = html("button", attributes, icon("play"), waveform([]));
+  const attributes = { class: "plain play", type: "button", "aria-label": label, title: label };
+  const button = html("button", { ...attributes, click }, icon("play"), waveform([]));
   return button;
 }
 

@@ -3,7 +3,7 @@
 import { byId, count, percent, setText, svg } from "../dom.js";
 
 // In percent of the chart, so that it fits any width and its text keeps its size.
-const [LEFT, RIGHT, TOP, BOTTOM] = [11, 97, 4, 88];
+const [LEFT, RIGHT, TOP, BOTTOM] = [11, 97, 4, 91];
 const DECADES = { 3: "1,000", 4: "10,000", 5: "100,000", 6: "1 million" };
 const [FIRST_DECADE, LAST_DECADE] = [2.6, 6];
 const SPREAD = 0.6; // keeps agents of equal accuracy from hiding one another

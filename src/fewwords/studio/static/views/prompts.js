@@ -1,53 +1,63 @@
 // What to ask for next. Entries come in rounds, because takes said in a row sound too much alike.
 
-import { folder, plan } from "../folder.js";
-import { outbox } from "../outbox.js";
+import { waitingTakes } from "../outbox.js";
+import { entryNames, ownTakes, state, tab } from "../state.js";
 
 const STRING_LENGTH = 4;
+const STRINGS = Symbol("The key under which all strings are counted");
 
-/** This speaker's takes, with those not yet uploaded: a count for each entry, and the strings. */
+/** How many turns of each entry were skipped. A skip uses up one round, as a take does. */
+const skips = new Map();
+
+const keyOf = (entries) => (entries.length > 1 ? STRINGS : entries[0]);
+
+/** This speaker's takes, with those that are not saved yet. */
+const spoken = () => [...ownTakes(), ...waitingTakes().filter((t) => t.speaker === tab.speaker)];
+
 function tally() {
-  const counts = new Map(folder.entries.map((entry) => [entry, 0]));
-  const strings = [];
-  const own = folder.takes.filter((take) => take.own);
-  const pending = outbox.filter(
-    ({ entries, speaker, saved }) =>
-      entries && speaker === plan.speaker && !own.some((take) => take.id === saved?.id),
-  );
-  for (const { entries } of [...own, ...pending]) {
-    if (entries.length > 1) strings.push(entries);
-    else counts.set(entries[0], counts.get(entries[0]) + 1);
+  const counts = new Map();
+  for (const key of spoken().map((take) => keyOf(take.entries))) {
+    counts.set(key, (counts.get(key) ?? 0) + 1);
   }
-  return { counts, strings };
+  return (key) => counts.get(key) ?? 0;
 }
 
 export function planProgress() {
-  const { counts, strings } = tally();
-  const singles = folder.entries.map((entry) => Math.min(counts.get(entry), plan.rounds));
+  const countOf = tally();
+  const singles = entryNames().map((entry) => Math.min(countOf(entry), tab.rounds));
   return {
-    done: singles.reduce((sum, number) => sum + number, Math.min(strings.length, plan.strings)),
-    total: folder.entries.length * plan.rounds + plan.strings,
+    done: singles.reduce((sum, number) => sum + number, Math.min(countOf(STRINGS), tab.strings)),
+    total: singles.length * tab.rounds + tab.strings,
   };
 }
 
-/** The entries to say next, or null if the plan is complete but for the `skipped` entries. */
-export function nextPrompt(skipped) {
-  const { counts, strings } = tally();
-  const offered = folder.entries.filter((entry) => !skipped.has(entry));
-  const fewest = Math.min(...offered.map((entry) => counts.get(entry)));
-  if (fewest < plan.rounds) return [offered.find((entry) => counts.get(entry) === fewest)];
-  return offered.length && strings.length < plan.strings ? makeString(offered, strings) : null;
+/** The entries to say next, or null. In each round, those that need takes most come first. */
+export function nextPrompt() {
+  const countOf = tally();
+  const turnsOf = (key) => countOf(key) + (skips.get(key) ?? 0);
+  const order = [...state.needs.map((need) => need.entry), ...entryNames()];
+  const fewest = Math.min(...order.map(turnsOf));
+  if (fewest < tab.rounds) return [order.find((entry) => turnsOf(entry) === fewest)];
+  return order.length && turnsOf(STRINGS) < tab.strings ? makeString() : null;
+}
+
+export function skip(entries) {
+  skips.set(keyOf(entries), (skips.get(keyOf(entries)) ?? 0) + 1);
+}
+
+export function forgetSkips() {
+  skips.clear();
 }
 
 /** The number of rounds that asks for at least one more take of each entry with the fewest. */
 export function oneMoreRound() {
-  return Math.min(...tally().counts.values()) + 1;
+  return Math.min(...entryNames().map(tally())) + 1;
 }
 
 /** A random string of the entries that earlier strings have used least. */
-function makeString(entries, strings) {
-  const used = strings.flat();
-  const ranked = entries
+function makeString() {
+  const used = spoken().flatMap(({ entries }) => (entries.length > 1 ? entries : []));
+  const ranked = entryNames()
     .map((entry) => ({ entry, rank: used.filter((each) => each === entry).length + Math.random() }))
     .sort((a, b) => a.rank - b.rank);
   return Array.from({ length: STRING_LENGTH }, (_, index) => ranked[index % ranked.length].entry);

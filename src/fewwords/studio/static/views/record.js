@@ -1,177 +1,184 @@
-// Step 2: prompts for takes, and records each as it is spoken.
+// The Record step: prompts for takes, and records each as it is spoken.
 
 import { Listener } from "../audio/listener.js";
-import { remove, undo } from "../bin.js";
-import { byId, icon, quoted, setLargeText, setStatus, setText } from "../dom.js";
-import { folder, plan, setPlan, textOf, watchFolder } from "../folder.js";
-import { send } from "../outbox.js";
-import { check } from "./checks.js";
-import { nextPrompt, oneMoreRound, planProgress } from "./prompts.js";
-import { takeChip } from "./take-chip.js";
-import { markPrompted, showTakes } from "./take-list.js";
-import { startTraining } from "./train.js";
+import { byId, count, html, icon, quoted } from "../dom.js";
+import { setLargeText, setText, showList, smallButton } from "../dom.js";
+import { undo } from "../edits.js";
+import { keep, waitingTakes } from "../outbox.js";
+import { entryNames, ownTakes, refresh, setTab, state, tab, textOf } from "../state.js";
+import { forgetSkips, nextPrompt, oneMoreRound, planProgress, skip } from "./prompts.js";
+import { redo, takeChip } from "./take-chip.js";
+import { drawTakes } from "./take-list.js";
 
 const WORD_PAUSE_SECONDS = 0.6;
 const STRING_PAUSE_SECONDS = 1.2;
-const ADVICE = {
-  clipped: "it is clipped. Move back or lower the input level, and redo it",
-  silent: "it is nearly silent. Move closer, and redo it",
-};
 
-const toggleButton = byId("record-toggle");
-const skipped = new Set();
+const [toggleButton, speakerField] = [byId("record-toggle"), byId("speaker")];
 /** The `entries` to say, the take that it `replaces`, and whether it `isAlone`. Null when done. */
 let prompt = null;
-/** The prompt that was showing when the speaker began. */
+/** The prompt that was showing when the speaker began, and who that was. */
 let answered = null;
-let latest = null;
+/** A take that another step has asked for, until this one is shown. */
+let requested = null;
 
 const listener = new Listener(byId("prompter"), {
-  onToggle: showPrompt,
-  onSpeech: () => (answered = prompt),
+  onToggle: draw,
+  onSpeech: () => (answered = { prompt, speaker: tab.speaker }),
   onUtterance: save,
 });
 
 export function enter() {
-  if (!listener.isOn) {
-    skipped.clear();
-    advance();
-  }
-  if (prompt) toggleButton.focus();
+  for (const name of ["speaker", "rounds", "strings"]) byId(name).value = tab[name];
+  (tab.speaker ? toggleButton : speakerField).focus();
+  if (requested) recordOne(requested);
+  requested = null;
 }
 
 export function leave() {
   listener.stop();
 }
 
+export function draw() {
+  // While the microphone is on, a change of prompt could mislabel what is about to be said.
+  const isGone = prompt?.entries.some((entry) => !entryNames().includes(entry));
+  if (isGone && listener.isOn && !listener.isHearing) return listener.stop();
+  if (!listener.isOn) {
+    const entries = nextPrompt();
+    const keepsString = entries?.length > 1 && prompt?.entries.length > 1 && !isGone;
+    prompt = entries && { entries: keepsString ? prompt.entries : entries };
+  }
+  drawPrompt();
+  drawTakes(prompt?.entries);
+  showList(byId("latest"), ownTakes().slice(-1), (take) =>
+    html(
+      "div",
+      { class: "latest" },
+      html("p", {}, `Last saved: ${quoted(textOf(take))}`),
+      takeChip(take),
+      smallButton("Redo", null, () => redo(take)),
+    ),
+  );
+}
+
+function drawPrompt() {
+  const { done, total } = planProgress();
+  Object.assign(byId("plan-progress"), { max: total || 1, value: done });
+  setText(byId("plan-count"), `${done} of ${total}`);
+  const [cue, text, action] = wording(total - done);
+  setText(byId("prompt-cue"), cue);
+  setLargeText(byId("prompt"), text);
+  listener.pauseSeconds = text.includes(" ") ? STRING_PAUSE_SECONDS : WORD_PAUSE_SECONDS;
+  // A button that is rebuilt between the press and the release of a click would lose it.
+  if (toggleButton.textContent !== action) toggleButton.replaceChildren(icon("microphone"), action);
+  toggleButton.classList.toggle("primary", Boolean(prompt));
+  toggleButton.disabled = !state.entries.length;
+  byId("skip").hidden = !prompt;
+  byId("finish").hidden = Boolean(prompt) || !state.takes.length;
+}
+
+/** The cue, the large text and the main button's label. */
+function wording(missing) {
+  const unsaved = waitingTakes().length;
+  if (prompt) {
+    const how = prompt.entries.length > 1 ? " these in one go" : "";
+    if (listener.isOn) return [`Say${how}`, textOf(prompt), "Pause"];
+    return [`Press Start, then say${how}`, textOf(prompt), "Start"];
+  }
+  if (!state.entries.length) return ["Add some in the Words step", "No words yet", "Start"];
+  if (missing) return ["That is the end", `${count(missing, "take")} skipped`, "Record those"];
+  if (unsaved) return ["Not saved yet", `${count(unsaved, "take")} waiting`, "Another round"];
+  return ["That is every take", "All done", "Another round"];
+}
+
+function hasSpeaker() {
+  if (!tab.speaker) {
+    speakerField.value = "";
+    speakerField.reportValidity();
+  }
+  return Boolean(tab.speaker);
+}
+
 /** Record one take now. Prompting then goes on only if it was under way. */
-function recordOne(entries, replaces = null) {
-  location.hash = "record";
-  if (!plan.speaker) return; // the first step is shown instead
-  prompt = { entries, replaces, isAlone: !listener.isOn || Boolean(prompt?.isAlone) };
+function recordOne({ entries, replaces }) {
+  if (!hasSpeaker()) return;
+  const isAlone = !listener.isOn || Boolean(prompt.isAlone);
   listener.start();
-  showPrompt();
+  prompt = { entries, replaces, isAlone };
+  draw();
   byId("prompter").scrollIntoView({ block: "nearest" });
 }
 
 function advance() {
-  const [wasAlone, entries] = [prompt?.isAlone, nextPrompt(skipped)];
+  const entries = prompt?.isAlone ? null : nextPrompt();
   prompt = entries && { entries };
-  if (!prompt || wasAlone) listener.stop();
-  showPrompt();
+  if (!prompt) listener.stop();
+  draw();
 }
 
 async function save(wav) {
-  const asked = answered;
-  const saving = send(wav, { entries: asked.entries });
-  if (asked === prompt) advance();
-  let take;
+  const { prompt: asked, speaker } = answered;
   try {
-    take = await saving;
+    await keep(wav, { entries: asked.entries, replaces: asked.replaces, speaker });
   } catch (error) {
-    return askAgain(asked, error.message);
+    listener.stop();
+    throw new Error(`The take was not saved, as this browser cannot store it. ${error.message}`);
   }
-  showLatest(take);
-  if (asked.replaces && asked.replaces.id !== take.id) await remove(asked.replaces, "Replaced");
-  const other = await check(take);
-  if (other && latest === take) {
-    showLatest(take, `it sounds like ${quoted(other)}. Play it to check`);
-  }
-}
-
-function askAgain(asked, fault) {
-  latest = null;
-  byId("latest-take").replaceChildren();
-  setStatus(byId("verdict"), `${quoted(textOf(asked))}: ${fault}`, { isWarning: true });
-  if (listener.isHearing) return; // the next take has begun, so a later round asks again
-  prompt = asked;
-  showPrompt();
-}
-
-function showLatest(take, doubt = ADVICE[take.fault]) {
-  if (latest !== take) {
-    const chip = takeChip({ ...take, own: true }, () => recordOne(take.entries, take));
-    byId("latest-take").replaceChildren(chip);
-  }
-  latest = take;
-  const verdict = `Saved ${quoted(textOf(take))}${doubt ? `, but ${doubt}` : ""}.`;
-  setStatus(byId("verdict"), verdict, { isWarning: Boolean(doubt) });
-}
-
-function showPrompt() {
-  const isString = prompt?.entries.length > 1;
-  let cue = listener.isOn ? "Say" : "Press Start, then say";
-  if (isString) cue += " these in one go";
-  setText(byId("prompt-cue"), prompt ? cue : "That is every take");
-  setLargeText(byId("prompt"), prompt ? textOf(prompt) : "All done");
-  markPrompted(prompt?.entries);
-  const hasSpaces = prompt && textOf(prompt).includes(" ");
-  listener.pauseSeconds = hasSpaces ? STRING_PAUSE_SECONDS : WORD_PAUSE_SECONDS;
-
-  const label = listener.isOn ? "Pause" : prompt ? "Start" : "Record another round";
-  toggleButton.replaceChildren(icon("microphone"), label);
-  toggleButton.classList.toggle("primary", Boolean(prompt));
-  const isNewlyDone = !prompt && byId("finish").hidden;
-  byId("skip").hidden = !prompt;
-  byId("finish").hidden = Boolean(prompt);
-  if (isNewlyDone && !document.activeElement.closest(".entry")) byId("finish").focus();
+  if (asked === prompt) advance();
 }
 
 function toggle() {
   if (listener.isOn) return listener.stop();
+  if (!state.entries.length || !hasSpeaker()) return;
   if (!prompt) {
-    skipped.clear();
-    setPlan({ rounds: Math.max(plan.rounds, oneMoreRound()) });
-    advance();
-    showProgress();
+    forgetSkips();
+    setTab({ rounds: nextPrompt() ? tab.rounds : oneMoreRound() });
+    byId("rounds").value = tab.rounds;
   }
   listener.start();
 }
 
-function skip() {
-  if (prompt?.entries.length === 1 && !prompt.isAlone) skipped.add(prompt.entries[0]);
+function skipPrompt() {
+  if (prompt && !prompt.isAlone && !prompt.replaces) skip(prompt.entries);
   advance();
 }
 
-function showProgress() {
-  const { done, total } = planProgress();
-  Object.assign(byId("plan-progress"), { max: total || 1, value: done });
-  setText(byId("plan-count"), `${done} of ${total}`);
+toggleButton.addEventListener("click", toggle);
+byId("skip").addEventListener("click", skipPrompt);
+
+// The name counts from the moment that it is typed, so there is no button to forget.
+speakerField.addEventListener("input", () => {
+  listener.stop();
+  forgetSkips();
+  setTab({ speaker: speakerField.value.trim() });
+  return refresh();
+});
+speakerField.addEventListener("keydown", ({ key }) => key === "Enter" && setTimeout(enter));
+
+for (const field of [byId("rounds"), byId("strings")]) {
+  field.addEventListener("input", () => {
+    if (field.validity.valid) setTab({ [field.id]: field.valueAsNumber });
+  });
 }
 
-watchFolder(() => {
-  setText(byId("speaker-name"), plan.speaker);
-  showTakes(recordOne);
-  showProgress();
-  if (latest && !folder.takes.some((take) => take.id === latest.id)) {
-    latest = null;
-    byId("latest-take").replaceChildren();
-    setText(byId("verdict"), "");
-  }
-  // While the microphone is on, a change of prompt could mislabel what is about to be said.
-  if (listener.isOn || prompt?.replaces) markPrompted(prompt?.entries);
-  else advance();
+addEventListener("recordone", ({ detail }) => {
+  if (!byId("record-view").hidden) return recordOne(detail);
+  requested = detail;
+  location.hash = "record";
 });
 
-toggleButton.addEventListener("click", toggle);
-byId("skip").addEventListener("click", skip);
-byId("finish").addEventListener("click", () => {
-  location.hash = "train";
-  return startTraining();
-});
-addEventListener("recordone", ({ detail: entries }) => recordOne(entries));
-
-addEventListener("keydown", (event) => {
-  if (byId("record-view").hidden || event.repeat) return;
+function onKey(event) {
+  if (byId("record-view").hidden || event.target.closest("input, summary, dialog")) return;
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   // On a keyboard for another script, use the key's physical position.
-  const key = /^[a-z ]$/i.test(event.key) ? event.key : event.code.replace(/^Key/, "");
-  const chip = event.target.closest(".take") ?? byId("latest-take");
-  const shortcut = key.toLowerCase();
-  if (shortcut === " " && !event.target.closest("button, summary")) {
-    event.preventDefault();
-    toggle();
-  } else if (shortcut === "s") skip();
-  else if (shortcut === "u") undo();
-  else chip.querySelector(`[data-key="${CSS.escape(shortcut)}"]`)?.click();
-});
+  const typed = /^[a-z ]$/i.test(event.key) ? event.key : event.code.replace(/^Key/, "");
+  const key = typed.toLowerCase();
+  if (key === " ") event.preventDefault(); // or it would press the button that was last clicked
+  if (event.repeat || event.type === "keyup") return;
+  const chip = event.target.closest(".take") ?? byId("latest").querySelector(".take");
+  if (key === " ") toggle();
+  else if (key === "s") skipPrompt();
+  else if (key === "u") undo();
+  else chip?.dispatchEvent(new CustomEvent("shortcut", { detail: key }));
+}
+addEventListener("keydown", onKey);
+addEventListener("keyup", onKey);

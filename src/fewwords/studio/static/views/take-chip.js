@@ -1,60 +1,90 @@
-// One take: its waveform, its warnings, and buttons to play, redo and remove it.
+// One take: its waveform, its warnings, and buttons to play, move and remove it.
 
 import { call } from "../api.js";
 import { drawWaveform, playButton } from "../audio/player.js";
-import { remove } from "../bin.js";
-import { html, iconButton, quoted } from "../dom.js";
-import { textOf } from "../folder.js";
+import { byId, count, html, iconButton, quoted } from "../dom.js";
+import { edit } from "../edits.js";
+import { state, textOf } from "../state.js";
+import { askLabel } from "./labelling.js";
 
-/** By take id: the `waveform`, `fault`, `sounds_like`, and what training `suspected`. */
-const findings = new Map();
-const chips = new WeakMap();
+const FAULTS = {
+  clipped: "clipped: move back",
+  silent: "nearly silent: move closer",
+  unreadable: "unreadable",
+};
 
 // A folder can hold thousands of takes, so each is decoded only when it comes into view.
 const observer = new IntersectionObserver((sightings) => {
   for (const { target } of sightings.filter((each) => each.isIntersecting)) {
     observer.unobserve(target);
-    const { id } = chips.get(target).take;
-    call("GET", "take/thumbnail", { id }).then(
-      (thumbnail) => learn(id, thumbnail),
-      (error) => error.status === 400 && learn(id, { fault: "unreadable" }),
-    );
+    target.dispatchEvent(new Event("seen"));
   }
 });
 
-export function learn(id, news) {
-  findings.set(id, { ...findings.get(id), ...news });
-  for (const chip of document.querySelectorAll(`.take[data-id="${CSS.escape(id)}"]`)) {
-    chips.get(chip).draw();
-  }
+/** Asks the Record step for one take of `entries`, which `replaces` the take of that id. */
+export function recordOne(entries, replaces = null) {
+  dispatchEvent(new CustomEvent("recordone", { detail: { entries, replaces } }));
 }
 
-export function takeChip(take, onRedo) {
-  const name = `a take of ${quoted(textOf(take))}`;
-  const play = playButton(`Play ${name}`, () => call("GET", "take/wav", { id: take.id }));
-  const redo = iconButton("redo", `Redo ${name}`, () => onRedo(take));
-  const discard = iconButton("remove", `Remove ${name}`, () => {
-    // Move the keyboard focus elsewhere before the chip is removed.
-    chip.closest(".entry, .stage").querySelector(".tools button, #record-toggle").focus();
-    return remove(take);
-  });
-  [play.dataset.key, redo.dataset.key, discard.dataset.key] = "prx";
-  const caption = html("small");
-  const chip = html("div", { class: "take", "data-id": take.id }, play, redo, discard, caption);
-
-  function draw() {
-    const { waveform = [], fault, suspected, sounds_like: other } = findings.get(take.id) ?? {};
-    const speaker = !take.own && take.speaker && `\u2068${take.speaker}\u2069`;
-    const doubt = fault ?? (other ? `sounds like ${quoted(other)}` : suspected);
-    const remarks = [speaker, doubt].filter(Boolean);
+/** `onFault` is called with the take's fault, if its sound has one. */
+export function takePlayer(take, onFault = () => {}) {
+  const { id } = take;
+  const play = playButton(`Play a take of ${quoted(textOf(take))}`, () => call("take/wav", { id }));
+  play.addEventListener("seen", async () => {
+    const { waveform = [], fault } = await call("take/thumbnail", { id }).catch((error) => ({
+      fault: error.status === 400 && "unreadable",
+    }));
     drawWaveform(play, waveform);
-    caption.textContent = remarks.join(" · ");
-    caption.hidden = !remarks.length;
+    if (fault) onFault(FAULTS[fault]);
+  });
+  observer.observe(play);
+  return play;
+}
+
+export function takeChip(take) {
+  const name = `a take of ${quoted(textOf(take))}`;
+  const play = takePlayer(take, remark);
+  const change = iconButton("edit", `Move or redo ${name}`, () => move(take));
+  const remove = iconButton("remove", `Remove ${name}`, () => {
+    byId("takes-title").focus({ preventScroll: true }); // the chip is about to go
+    return edit("takes/remove", { id: take.id }, `Removed ${name}.`);
+  });
+  const caption = html("small");
+  const chip = html("div", { class: "take", "data-id": take.id }, play, change, remove, caption);
+  const shortcuts = { p: () => play.click(), r: () => redo(take), x: () => remove.click() };
+  chip.addEventListener("shortcut", ({ detail: key }) => shortcuts[key]?.());
+
+  function remark(doubt) {
+    const speaker = !take.own && `\u2068${take.speaker ?? "no speaker"}\u2069`;
+    caption.textContent = [speaker, doubt].filter(Boolean).join(" · ");
     chip.classList.toggle("is-doubtful", Boolean(doubt));
   }
-
-  chips.set(chip, { take, draw });
-  draw();
-  if (!findings.get(take.id)?.waveform) observer.observe(chip);
+  remark(take.sounds_like && `sounds like ${quoted(take.sounds_like)}`);
   return chip;
+}
+
+/** Only the speaker of a take can redo it. */
+export function redo(take) {
+  if (take.own) recordOne(take.entries, take.id);
+}
+
+function move(take) {
+  const theirs = state.takes.filter((each) => each.speaker === take.speaker).map(({ id }) => id);
+  const whose = take.speaker ? `by ${quoted(take.speaker)}` : "with no speaker";
+  const options = {
+    title: "Move the take",
+    play: takePlayer(take),
+    text: textOf(take),
+    speaker: take.speaker,
+    all: theirs.length > 1 && `The same for all ${count(theirs.length, "take")} ${whose}`,
+    redo: take.own && (() => redo(take)),
+  };
+  askLabel(options, ({ text, speaker, all }) => {
+    const isRelabelled = text !== textOf(take);
+    if (all && isRelabelled)
+      throw new Error("Change all the speakers or this one entry, not both.");
+    const fields = { id: all ? theirs : take.id, text: isRelabelled ? text : null, speaker };
+    const what = all ? `${count(theirs.length, "take")} to` : `a take to ${quoted(text)} by`;
+    return edit("takes/move", fields, `Moved ${what} ${quoted(speaker)}.`);
+  });
 }

@@ -1,94 +1,78 @@
 // A row of takes for each entry and each string, and the takes that were removed.
 
-import { restore } from "../bin.js";
-import { byId, count, html, iconButton, quoted, setText, syncChildren } from "../dom.js";
-import { folder, textOf } from "../folder.js";
+import { byId, count, html, iconButton, quoted, setText, showList, smallButton } from "../dom.js";
+import { edit } from "../edits.js";
+import { entryNames, redraw, state, textOf } from "../state.js";
 import { acceptDrops, pickFiles } from "./dropping.js";
-import { takeChip } from "./take-chip.js";
+import { recordOne, takeChip, takePlayer } from "./take-chip.js";
 
 const SHOWN_TAKES = 9;
 
 const keyOf = (entries) => entries.join("\n");
-let rows = new Map();
+const expanded = new Set();
 
-/** `onRecord(entries, replaces)` is called to record one take. */
-export function showTakes(onRecord) {
-  const groups = new Map(folder.entries.map((entry) => [entry, []]));
-  for (const take of folder.takes.toSorted((a, b) => a.own - b.own)) {
+/** The row of the `prompted` entries is marked. */
+export function drawTakes(prompted) {
+  const groups = new Map(entryNames().map((entry) => [entry, []]));
+  const urgency = (take) => take.own + 2 * Boolean(take.sounds_like);
+  for (const take of state.takes.toSorted((a, b) => urgency(a) - urgency(b))) {
     const key = keyOf(take.entries);
     if (!groups.has(key)) groups.set(key, []);
     groups.get(key).push(take);
   }
-  const rowFor = (key) => rows.get(key) ?? makeRow(key.split("\n"), onRecord);
-  rows = new Map([...groups.keys()].map((key) => [key, rowFor(key)]));
-  for (const [key, takes] of groups) rows.get(key).show(takes);
-  syncChildren(
-    byId("entry-list"),
-    [...rows.values()].map((row) => row.element),
-  );
-  showBin();
+  const rows = showList(byId("entry-list"), [...groups.keys()], makeRow);
+  for (const [index, [key, takes]] of [...groups].entries()) {
+    const shown = expanded.has(key) ? takes : takes.slice(-SHOWN_TAKES);
+    const more = shown.length < takes.length ? [{ total: takes.length }] : [];
+    showList(rows[index].querySelector(".tags"), [...more, ...shown], (item) =>
+      item.total ? showAllButton(key, item.total) : takeChip(item),
+    );
+    rows[index].ariaCurrent = prompted && keyOf(prompted) === key ? "true" : null;
+  }
+  byId("bin").hidden = !state.removed.length;
+  setText(byId("bin-title"), count(state.removed.length, "removed take"));
+  showList(byId("bin-list"), state.removed, removedLine);
 }
 
-export function markPrompted(entries) {
-  byId("entry-list").querySelector("[aria-current]")?.removeAttribute("aria-current");
-  if (entries) rows.get(keyOf(entries))?.element.setAttribute("aria-current", "true");
+function showAllButton(key, total) {
+  return smallButton(`Show all ${total}`, null, ({ target: { parentElement } }) => {
+    expanded.add(key);
+    redraw();
+    parentElement.querySelector("button").focus();
+  });
 }
 
-function makeRow(entries, onRecord) {
+function makeRow(key) {
+  const entries = key.split("\n");
   const text = entries.join(" ");
-  const list = html("div", { class: "tags" });
-  const tools = html(
-    "div",
-    { class: "tools" },
-    iconButton("microphone", `Record ${quoted(text)}`, () => onRecord(entries)),
-    iconButton("file", `Add files of ${quoted(text)}`, () => pickFiles(entries)),
-  );
-  const element = html(
+  const row = html(
     "li",
     { class: "entry" },
     html("h3", {}, html("bdi", {}, text)),
-    list,
-    tools,
+    html("div", { class: "tags" }),
+    html(
+      "div",
+      { class: "tools" },
+      iconButton("microphone", `Record ${quoted(text)}`, () => recordOne(entries)),
+      iconButton("file", `Add files of ${quoted(text)}`, () => pickFiles(entries)),
+    ),
   );
-  acceptDrops(element, entries);
-  const more = html("button", { class: "small", click: showAll });
-  let [takes, chips, limit] = [[], new Map(), SHOWN_TAKES];
-
-  function showAll() {
-    limit = Infinity;
-    show(takes);
-    list.querySelector("button").focus();
-  }
-
-  function show(latest) {
-    takes = latest;
-    const keyed = takes.slice(-limit).map((take) => {
-      const key = `${take.own} ${take.id}`;
-      return [key, chips.get(key) ?? takeChip(take, () => onRecord(entries, take))];
-    });
-    chips = new Map(keyed);
-    setText(more, `Show all ${takes.length}`);
-    syncChildren(list, [...(takes.length > limit ? [more] : []), ...chips.values()]);
-  }
-
-  return { element, show };
+  acceptDrops(row, entries);
+  return row;
 }
 
-function showBin() {
-  byId("bin").hidden = !folder.removed.length;
-  setText(byId("bin-title"), count(folder.removed.length, "removed take"));
-  const lines = folder.removed.map((take) => {
-    const name = quoted(textOf(take)) + (take.speaker ? ` by ${take.speaker}` : "");
-    const click = () => {
-      byId(folder.removed.length > 1 ? "bin-title" : "takes-title").focus();
-      return restore(take);
-    };
-    const button = html(
-      "button",
-      { class: "small", "aria-label": `Restore ${name}`, click },
-      "Restore",
-    );
-    return html("li", { class: "row" }, name, button);
-  });
-  byId("bin-list").replaceChildren(...lines);
+function removedLine(take) {
+  const name = quoted(textOf(take)) + (take.speaker ? ` by ${quoted(take.speaker)}` : "");
+  const time = new Date(1000 * take.time).toLocaleString();
+  function restore() {
+    byId("takes-title").focus({ preventScroll: true });
+    return edit("takes/move", { id: take.id }, `Restored a take of ${name}.`);
+  }
+  return html(
+    "li",
+    { class: "row" },
+    html("div", { class: "take" }, takePlayer(take)),
+    html("p", { class: "grow" }, name, html("span", { class: "hint block" }, time)),
+    smallButton("Restore", `Restore ${name}`, restore),
+  );
 }

@@ -1,144 +1,101 @@
-// Step 3: trains a model, and shows how good it is and what would improve it.
+// The Train step: chooses the engine, and shows how good its model is and what would improve it.
 
-import { call } from "../api.js";
-import { byId, count, html, percent, quoted, setStatus, setText } from "../dom.js";
-import { folder, refresh, watchFolder } from "../folder.js";
+import { byId, count, html, percent, quoted, setText, showList, smallButton } from "../dom.js";
+import { post, refresh, state } from "../state.js";
+import { DEFAULT_ENGINE, drawModelStatus, drawNotes } from "./model-status.js";
 import { showPopulation } from "./population.js";
-import { learn } from "./take-chip.js";
+import { recordOne } from "./take-chip.js";
 
-const POLL_MS = 300;
-const FIGURES = { accepted_and_right: "Accepted and right", accuracy: "Estimated accuracy" };
-const STATES = {
-  training: "Learning from the takes.",
-  estimating: "The model is ready. Estimating its accuracy.",
-  done: "Trained.",
-  stopped: "Stopped.",
-  failed: "Training failed. See the studio's terminal.",
-};
+const SHOWN_NEEDS = 12;
 
 const form = byId("train-form");
-let run = null;
-let following = null;
+/** The engine that was training or in use at the last drawing. */
+let engineWas = null;
 
-const isRunning = () => ["training", "estimating"].includes(run?.state);
-
-export function enter() {
-  byId("train-toggle").focus();
-  follow();
+export function draw() {
+  const { model, run, is_busy: isBusy } = state;
+  const running = isBusy ? run : null;
+  const engine = running?.engine ?? model?.engine ?? DEFAULT_ENGINE;
+  if (engine !== engineWas) form.elements.engine.value = engineWas = engine;
+  drawControls(running, engine);
+  drawEstimate();
+  showPopulation(running?.engine === "fuzzy" ? running.censuses : (model?.censuses ?? []));
+  showList(byId("needs"), state.needs.slice(0, SHOWN_NEEDS), need);
+  showList(byId("confusions"), model?.estimate?.confusions ?? [], confusion);
+  drawNotes(byId("train-notes"));
 }
 
-/** Resolves when the model and its estimate are ready, with the run. */
-export async function startTraining(engine = form.elements.engine.value) {
-  await call("POST", "training", { engine });
-  await following; // an earlier poll may still be reporting the previous run
-  return follow();
+function drawControls(running, engine) {
+  const chosen = form.elements.engine.value;
+  const canStop = running && running.engine !== DEFAULT_ENGINE;
+  const isAutomatic = chosen === DEFAULT_ENGINE && engine === DEFAULT_ENGINE;
+  const start = byId("train-start");
+  setText(start, isAutomatic ? "Trains by itself" : `Train the ${chosen} engine`);
+  start.disabled = isAutomatic || canStop || (chosen !== DEFAULT_ENGINE && !state.takes.length);
+  drawModelStatus(byId("train-status"));
+  Object.assign(byId("train-progress"), { hidden: !running, value: running?.share_done ?? 0 });
+  const isEstimating = running?.state === "estimating";
+  const stage = running && (isEstimating ? `Estimating. ${running.stage}` : running.stage);
+  setText(byId("train-stage"), running ? `${stage}: ${percent(running.share_done)}` : "");
+  byId("train-stop").hidden = !canStop;
+  setText(byId("train-stop"), isEstimating ? "Skip the estimate" : "Stop");
 }
 
-function follow() {
-  return (following ??= poll().finally(() => (following = null)));
+function drawEstimate() {
+  const { model, is_busy: isBusy } = state;
+  const { rate, uncounted, method } = model?.estimate ?? {};
+  const isPast = !model?.is_current || !model.is_estimated;
+  setText(byId("estimated-engine"), model ? `${model.engine} engine` : "");
+  setText(byId("figure"), rate ? percent(rate.count / rate.total) : "–");
+  byId("figure").classList.toggle("is-past", isPast);
+  const parts = rate
+    ? [
+        isPast && "From before the latest changes:",
+        `${rate.count} of ${count(rate.total, "take")} held out of training,`,
+        `with a 95% interval of ${percent(rate.low)} to ${percent(rate.high)}.`,
+        uncounted && `Not counted: ${count(uncounted, "take")} of entries with too few others.`,
+        method,
+      ]
+    : [whyNoEstimate(model, isBusy)];
+  setText(byId("method"), parts.filter(Boolean).join(" "));
 }
 
-async function poll() {
-  for (;;) {
-    const state = run?.state;
-    ({ run } = await call("GET", "training"));
-    if (run?.state !== state || !isRunning()) await refresh();
-    show();
-    if (!isRunning()) return run;
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-  }
+function whyNoEstimate(model, isBusy) {
+  if (isBusy && state.takes.length) return "Working it out.";
+  if (model && !model.is_estimated) return "This model has no estimate. Train it again for one.";
+  return "An estimate needs two or more takes of each entry.";
 }
 
-function show() {
-  showControls();
-  const hasModel = run?.state === "estimating" || run?.state === "done";
-  byId("results").hidden = !hasModel;
-  byId("advice").hidden = run?.state !== "done";
-  byId("no-results").hidden = hasModel || run?.censuses.length > 0;
-  byId("notes").hidden = !run?.notes.length;
-  showPopulation(run?.censuses ?? []);
-  if (!run) return;
-  showEstimate(run.estimate);
-  for (const [id, suspected] of Object.entries(run.suspects)) learn(id, { suspected });
-  showLines("needs", run.needs.map(need), "None. Another speaker would help with new voices.");
-  const confusions = run.estimate?.confusions.map(confusion) ?? [];
-  showLines("confusions", confusions, run.estimate ? "None were found." : "Not known yet.");
-  showLines(
-    "note-list",
-    run.notes.map((note) => html("li", {}, note)),
-    "",
-  );
-}
-
-function showControls() {
-  const takes = count(folder.takes.length, "take");
-  setText(byId("train-toggle"), isRunning() ? "Stop" : `Train on ${takes}`);
-  byId("train-toggle").classList.toggle(
-    "primary",
-    !isRunning() && folder.model?.is_stale !== false,
-  );
-  byId("train-toggle").disabled = !folder.takes.length && !isRunning();
-  byId("train-progress").hidden = byId("train-stage").hidden = !isRunning();
-  if (isRunning()) {
-    form.elements.engine.value = run.engine;
-    byId("train-progress").value = run.share_done;
-    setText(byId("train-stage"), `${run.stage}: ${percent(run.share_done)}`);
-  }
-  let status = run?.error ?? STATES[run?.state] ?? "";
-  if (!folder.takes.length) status = "Record some takes first.";
-  else if (run?.state === "done" && folder.model?.is_stale)
-    status = "The takes have changed since.";
-  setStatus(byId("train-status"), status, { isWarning: run?.state === "failed" });
-}
-
-function showEstimate(estimate) {
-  const figures = Object.entries(FIGURES).flatMap(([name, title]) => {
-    const rate = estimate?.rates[name];
-    if (!rate) return [];
-    const interval = `95% interval ${percent(rate.low)} to ${percent(rate.high)}`;
-    return html(
-      "div",
-      {},
-      html("dt", {}, title),
-      html("dd", { class: "value" }, percent(rate.count / rate.total)),
-      html("dd", { class: "hint" }, `${rate.count} of ${rate.total} takes · ${interval}`),
-    );
-  });
-  byId("figures").replaceChildren(...figures);
-  const method = estimate && `On takes held out of training, in ${estimate.method}`;
-  setText(byId("method"), method ?? "The model is ready to use.");
-}
-
-function showLines(id, lines, otherwise) {
-  byId(id).replaceChildren(...(lines.length ? lines : [html("li", { class: "hint" }, otherwise)]));
-}
-
-function need({ entry, takes, errors }) {
-  const why = count(takes, "take") + (errors ? `, ${errors} wrong` : "");
-  const click = () => dispatchEvent(new CustomEvent("recordone", { detail: [entry] }));
+function need({ entry, takes, errors, like }) {
+  const reasons = [
+    count(takes, "take"),
+    errors && `${errors} refused or wrong`,
+    like && `close to ${quoted(like)}`,
+  ];
+  const why = html("span", { class: "hint block" }, reasons.filter(Boolean).join(", "));
   return html(
     "li",
     { class: "row" },
-    html(
-      "p",
-      {},
-      html("b", {}, html("bdi", {}, entry)),
-      html("span", { class: "hint" }, ` ${why}`),
-    ),
-    html("button", { class: "small", "aria-label": `Record ${quoted(entry)}`, click }, "Record"),
+    html("p", {}, html("b", {}, html("bdi", {}, entry)), why),
+    smallButton("Record", `Record ${quoted(entry)}`, () => recordOne([entry])),
   );
 }
 
 function confusion({ said, heard, count: times }) {
   let text = `${quoted(said)} was heard as ${quoted(heard)}`;
-  if (heard === null) text = `${quoted(said)} was missed`;
+  if (heard === null) text = `${quoted(said)} was refused or missed`;
   if (said === null) text = `${quoted(heard)} was heard but not said`;
-  return html("li", { class: "row" }, html("p", {}, text), html("b", {}, `${times}×`));
+  const figure = html("b", { class: "figure" }, `${times}×`);
+  return html("li", { class: "row" }, html("p", {}, text), figure);
 }
 
-watchFolder(showControls);
-
-form.addEventListener("submit", (event) => {
+form.addEventListener("change", draw);
+form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  return isRunning() ? call("DELETE", "training") : startTraining();
+  await post("training/start", { engine: form.elements.engine.value });
+  await refresh();
+});
+byId("train-stop").addEventListener("click", async () => {
+  await post("training/stop", { run: state.run.id });
+  await refresh();
 });
