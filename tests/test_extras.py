@@ -88,7 +88,8 @@ def test_the_studio_names_an_engines_missing_extra(plain):
     program = """
 import pathlib, fewwords.studio.app, starlette.testclient
 client = starlette.testclient.TestClient(fewwords.studio.app.create_app(pathlib.Path("takes")))
-response = client.post("/api/training?engine=fuzzy")
+folder = client.get("/api/state").json()["folder"]["id"]
+response = client.post("/api/training/start", data={"engine": "fuzzy", "folder": folder})
 print(response.status_code, response.json()["error"]["message"])
 """
     done = plain(program, hidden=["numba"])

@@ -166,6 +166,12 @@ def test_spellings_that_look_alike_share_a_folder(studio):
     assert {path.split("/")[0] for path in files(studio.folder)} == {decomposed, "ഒൻപത്"}
 
 
+def test_entries_are_not_mistaken_for_the_splits_of_a_data_set(studio):
+    studio.add(digit(1), "train")
+    studio.add(digit(2), "test")
+    assert labels(studio.folder) == [(("test",), "me"), (("train",), "me")]
+
+
 def test_folders_merge_by_copying(tmp_path):
     for number, speaker in enumerate(["asha", "ravi"]):
         studio = Studio(tmp_path / speaker)
@@ -624,7 +630,9 @@ def test_one_take_trains_and_bad_files_in_the_folder_are_named(studio):
     shutil.copy(studio.folder / "yes/1.wav", studio.folder / "yes/copy.wav")
     write(studio.folder / "yes/silent.wav", pause(1))
     (studio.folder / "yes/corrupt.wav").write_text("not audio")
+    write(studio.folder / "loose.wav", digit(2))
     model = studio.settled()["model"]
+    assert studio.get("state")["unfiled"] == 1
     assert studio.get("take/thumbnail", id="yes/silent.wav")["fault"] == "silent"
     assert "cannot be decoded" in studio.get("take/thumbnail", id="yes/corrupt.wav", status=400)
     assert (model["is_current"], model["estimate"]) == (True, None)

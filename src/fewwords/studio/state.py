@@ -34,6 +34,7 @@ def describe_folder(now: Snapshot, marks: Marks, speaker: str) -> dict[str, Any]
         ],
         "takes": [describe_take(each) for each in sorted(now.takes, key=now.times.__getitem__)],
         "removed": [describe_take(each) for each in now.removed],
+        "unfiled": now.unfiled,
     }
 
 

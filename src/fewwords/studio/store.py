@@ -42,6 +42,8 @@ class Snapshot:
     vocabulary: Vocabulary
     takes: dict[str, FileListing]
     removed: dict[str, FileListing]
+    unfiled: int
+    """How many recordings are in no entry's subfolder, and so are not takes."""
 
     @cached_property
     def times(self) -> dict[str, float]:
@@ -94,10 +96,12 @@ class Store:
     def rescan(self) -> None:
         """List the folder afresh, because other programs may change it too."""
         with self._lock:
-            takes = self._list(self.root)
+            paths, removed = (find_audio(f) if f.exists() else [] for f in (self.root, self._bin))
+            takes = self._list(self.root, paths)
             recorded = (entry for take in takes.values() for entry in take.entries)
             vocabulary = self._read_vocabulary().including(recorded)
-            self.now = Snapshot(vocabulary, takes, self._list(self._bin))
+            unfiled = len(paths) - len(takes)
+            self.now = Snapshot(vocabulary, takes, self._list(self._bin, removed), unfiled)
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -170,9 +174,8 @@ class Store:
         if path.resolve() != self.root.resolve() / path.relative_to(self.root):
             raise OptionError(f"{path} is behind a link. Change it where it really is.")
 
-    def _list(self, folder: Path) -> dict[str, FileListing]:
-        takes = list_by_subfolder(folder, find_audio(folder)) if folder.exists() else []
-        return {self.id_of(take.path): take for take in takes}
+    def _list(self, folder: Path, paths: Sequence[Path]) -> dict[str, FileListing]:
+        return {self.id_of(take.path): take for take in list_by_subfolder(folder, paths)}
 
     def _read_vocabulary(self) -> Vocabulary:
         if (path := self._vocabulary_path).exists():

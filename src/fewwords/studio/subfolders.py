@@ -56,4 +56,5 @@ def prune(subfolder: Path, root: Path) -> None:
 
 def _is_portable(name: str) -> bool:
     is_special = is_hidden(name) or _UNSAFE.search(name) or _DEVICE.match(name)
-    return not is_special and len(os.fsencode(name)) <= MAX_NAME_BYTES
+    is_split = name == "train"  # beside "test", it would be read as a part of a data set
+    return not (is_special or is_split) and len(os.fsencode(name)) <= MAX_NAME_BYTES

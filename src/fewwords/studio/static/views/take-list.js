@@ -29,6 +29,8 @@ export function drawTakes(prompted) {
     );
     rows[index].ariaCurrent = prompted && keyOf(prompted) === key ? "true" : null;
   }
+  const unfiled = `Outside the entries' subfolders, and not used: ${count(state.unfiled, "file")}.`;
+  setText(byId("unfiled"), state.unfiled ? `${unfiled} Drop them on this page to add them.` : "");
   byId("bin").hidden = !state.removed.length;
   setText(byId("bin-title"), count(state.removed.length, "removed take"));
   showList(byId("bin-list"), state.removed, removedLine);
