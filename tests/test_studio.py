@@ -407,7 +407,7 @@ def dropped(path, row=()):
     """In `path`, a bar separates the lines of a folder's label file."""
     vocabulary = ["1", "2", "one", "two", "lights", "lights on", "ačiū", "a/b", "No", "no", "രണ്ട്"]
     folders = path.replace("|", "\n").split("/")[:-1]
-    entries, speaker = DroppedFile(path, folders, vocabulary).labels(row, ["Asha"])
+    entries, speaker = DroppedFile(path, folders, [*vocabulary, "3", "-3"]).labels(row, ["Asha"])
     return "+".join(entries), speaker
 
 
@@ -426,7 +426,7 @@ def dropped(path, row=()):
         ("one lights on two_take.wav", (), ("one+lights on+two", None)),
         ("2 1 a_b_take_by_Ravi K (1).wav", (), ("2+1+a/b", "Ravi K")),
         ("all/lights/ravi/1.wav", (), ("lights", "ravi")),
-        ("lights/lights_on/1.wav", (), ("lights on", None)),
+        ("all/lights_on/Two/1.wav", (), ("lights on", "Two")),
         ("1/2/a.wav", (), ("1", "2")),
         ("asha/One/1.wav", (), ("one", "asha")),
         ("old/two|lights on|/CON|/1.wav", (), ("two+lights on", "CON")),
@@ -451,7 +451,10 @@ def test_a_path_names_the_entries_and_the_speaker(path, row, labels):
         ("one maybe_take.wav", (), "not named after an entry"),
         ("1 2 1.wav", (), "a string or a numbered take"),
         ("NO_7.wav", (), 'could be "No" or "no"'),
+        ("-3_a.wav", (), 'could be "3" or "-3"'),
+        ("lights/lights_on/1.wav", (), "Rename the outer folder"),
         ("all/maybe/1.wav", ("one",), "an entry or a speaker"),
+        ("all/maybe/asha/1.wav", ("one",), "an entry or a speaker"),
     ],
 )
 def test_a_path_that_could_mean_two_things_is_refused(path, row, fault):

@@ -17,7 +17,8 @@ _DOWNLOAD = re.compile(r"(?P<text>.+)_take(_by_(?P<speaker>.+?))?( ?\(\d+\))?")
 
 
 class DroppedFile:
-    """
+    """A file's path, read against a vocabulary.
+
     Args:
         file: Its path, from the folder that was dropped.
         folders: The name of each folder in that path, or else the text of its label file.
@@ -43,11 +44,11 @@ class DroppedFile:
         known = {speaker.casefold() for speaker in speakers}
         speaker = next((name for name in names if name.casefold() in known), None)
         said = [self._in_folder_name(folder) for folder in self._folders]
-        for entries, inner, inner_said in zip(
-            said, [*names[1:], None], [*said[1:], ()], strict=False
-        ):
-            # In "lights/lights on/", the first is only the name of the project.
-            if entries and (not inner_said or inner_said[0].isdigit()):
+        if said[1:] and said[0] and said[1] and names[1] != speaker and not names[1].isdigit():
+            # In "lights/lights on/", the first may be only the name of a project.
+            raise self._refusal(f'could be "{names[0]}" or "{names[1]}". Rename the outer folder.')
+        for entries, inner in zip(said, [*names[1:], None], strict=False):
+            if entries:
                 return entries, inner or speaker
         if row and not names:
             return row, None
@@ -56,15 +57,17 @@ class DroppedFile:
             return entries, named or speaker
         if not row:
             raise self._refusal("is not named after an entry. Add its entry, or drop it on a row.")
-        if names[1:] and not speaker:
+        if others := [name for name in names if name != speaker][1:]:
             raise self._refusal(
-                f'is in "{names[-1]}", which could be an entry or a speaker. Add that entry, or '
+                f'is in "{others[0]}", which could be an entry or a speaker. Add that entry, or '
                 f'put the speakers\' folders in one named "{" ".join(row)}".'
             )
         return row, speaker
 
     def _in_folder_name(self, labels: Entries) -> Entries:
-        entries = tuple(self._entry(_words(label), label) for label in labels)
+        entries = tuple(
+            label if label in self._vocabulary else self._entry(_words(label)) for label in labels
+        )
         return entries if all(entries) else ()
 
     def _in_file_name(self) -> tuple[Entries, str | None]:
@@ -86,18 +89,17 @@ class DroppedFile:
         """The entries with which `text` starts, the longest first, and the words left over."""
         words, entries = _words(text), []
         while starts := [n for n in range(len(words), 0, -1) if self._matches(words[:n])]:
-            entries.append(self._entry(words[: starts[0]], " ".join(words[: starts[0]])))
+            entries.append(self._entry(words[: starts[0]]))
             words = words[starts[0] :]
         return tuple(entries), words
 
     def _matches(self, words: Entries) -> list[str]:
         return self._by_words.get(tuple(word.casefold() for word in words), [])
 
-    def _entry(self, words: Entries, text: str) -> str:
-        """The entry that is spelt as `text` or, but for case and separators, as `words`."""
-        if text in self._vocabulary:
-            return text
+    def _entry(self, words: Entries) -> str:
+        """The entry that has these words, preferring the same capitals. It is empty if none has."""
         matches = self._matches(words) if words else []
+        matches = [entry for entry in matches if _words(entry) == words] or matches
         if matches[1:]:
             raise self._refusal(f'could be "{matches[0]}" or "{matches[1]}". Drop it on its row.')
         return matches[0] if matches else ""
