@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,6 @@ from fewwords.grammar.automaton import compile_rules
 from fewwords.grammar.jsgf import parse
 from fewwords.grammar.meaning import Meaning, interpret
 from fewwords.grammar.network import Network, over_entries
-from fewwords.grammar.rules import Rules
 from fewwords.grammar.vocabulary import find_misspelling, missing_words
 from fewwords.storage.files import read_text
 
@@ -24,6 +23,8 @@ __all__ = ["Grammar"]
 
 MAX_CHARACTERS = 20_000_000
 MAX_NEW_WORDS = 20_000
+CACHED_SENTENCES = 32
+"""A result's sentence is compared with each of its rivals, and then interpreted for the caller."""
 
 
 class Grammar:
@@ -39,6 +40,7 @@ class Grammar:
                 raise GrammarError(f"it is longer than {MAX_CHARACTERS:,} characters.")
             self._rules = parse(jsgf)
             self._automaton = compile_rules(self._rules.public, len(jsgf))
+        self._interpret = lru_cache(CACHED_SENTENCES)(partial(interpret, self._rules))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Rules that refer to one another are nested too deeply for pickle."""
@@ -54,14 +56,17 @@ class Grammar:
 
     def meaning(self, text: str) -> Meaning | None:
         """The value, intent and slots of `text`. None if the grammar does not allow it."""
-        return interpret(self._rules, text.split())
+        meaning = self._interpret(tuple(text.split()))
+        return meaning._replace(slots=dict(meaning.slots)) if meaning else None  # not the cache's
 
     def network(self, entries: tuple[str, ...]) -> Network:
         """The grammar in terms of a model's `entries`."""
         if entries not in self._networks:
             with self._named_errors():
                 network = over_entries(self._automaton, entries)
-            meaning_of = partial(_meaning_of, self._rules, entries) if self._rules.kinds else None
+            meaning_of = (
+                partial(_meaning_of, self._interpret, entries) if self._rules.kinds else None
+            )
             self._networks[entries] = replace(network, meaning_of=meaning_of)
         return self._networks[entries]
 
@@ -101,6 +106,10 @@ class Grammar:
             ) from error
 
 
-def _meaning_of(rules: Rules, entries: Sequence[str], sentence: Sequence[int]) -> Meaning | None:
+def _meaning_of(
+    of_words: Callable[[tuple[str, ...]], Meaning | None],
+    entries: Sequence[str],
+    sentence: Sequence[int],
+) -> Meaning | None:
     """Not a method, because a network that held its grammar would keep it from being freed."""
-    return interpret(rules, [word for entry in sentence for word in entries[entry].split()])
+    return of_words(tuple(word for entry in sentence for word in entries[entry].split()))

@@ -1,9 +1,12 @@
 """What a sentence of a grammar stands for: its value, intent and slots."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 from fewwords.grammar.rules import Choice, Items, Kind, Mark, Rules
+
+_Passed: TypeAlias = tuple[str | Mark, ...]
+"""The words and marks that a sentence has passed, in order."""
 
 
 class Meaning(NamedTuple):
@@ -16,23 +19,23 @@ class Meaning(NamedTuple):
 
 def interpret(rules: Rules, words: Sequence[str]) -> Meaning | None:
     """The meaning of the first way to match `words`, or None if there is none."""
-    marks = _match(rules.public, words)
-    return None if marks is None else _read(marks, has_value=Kind.TAG in rules.kinds)
+    passed = _match(rules.public, words)
+    return None if passed is None else _read(passed, has_value=Kind.TAG in rules.kinds)
 
 
-def _match(public: Choice, words: Sequence[str]) -> tuple[Mark, ...] | None:
-    """A depth-first search. Each attempt is the items to come, a position and the marks so far."""
-    attempts: list[tuple[Items, int, tuple[Mark, ...]]] = [((public,), 0, ())]
+def _match(public: Choice, words: Sequence[str]) -> _Passed | None:
+    """A depth-first search. Each attempt is the items to come, a position and what it passed."""
+    attempts: list[tuple[Items, int, _Passed]] = [((public,), 0, ())]
     tried: set[tuple[Items, int]] = set()
     said = [*words, None]
     while attempts:
-        items, position, marks = attempts.pop()
+        items, position, passed = attempts.pop()
         for index, item in enumerate(items):
             if isinstance(item, Choice):
                 if (place := (items[index:], position)) not in tried:
                     tried.add(place)
                     attempts += [
-                        (option + items[index + 1 :], position, marks)
+                        (option + items[index + 1 :], position, passed)
                         for option in reversed(item.options)
                         if not option or type(option[0]) is not str or option[0] == said[position]
                     ]
@@ -40,31 +43,31 @@ def _match(public: Choice, words: Sequence[str]) -> tuple[Mark, ...] | None:
             if isinstance(item, str):
                 if item != said[position]:
                     break
-                item, position = Mark(Kind.WORD, item), position + 1
-            marks += (item,)
+                position += 1
+            passed += (item,)
         else:
             if position == len(words):
-                return marks
+                return passed
     return None
 
 
-def _read(marks: Iterable[Mark], *, has_value: bool) -> Meaning:
+def _read(passed: _Passed, *, has_value: bool) -> Meaning:
     words: list[str] = []
     tags: list[str] = []
     starts: list[tuple[int, int]] = []  # how many words and tags came before each open slot
     slots: dict[str, str] = {}
     intent = ""
-    for kind, text in marks:
-        match kind:
-            case Kind.WORD:
-                words.append(text)
-            case Kind.TAG:
+    for item in passed:
+        match item:
+            case str():
+                words.append(item)
+            case Mark(Kind.TAG, text):
                 tags.append(text)
-            case Kind.INTENT:
+            case Mark(Kind.INTENT, text):
                 intent = text
-            case Kind.SLOT_START:
+            case Mark(Kind.SLOT_START):
                 starts.append((len(words), len(tags)))
-            case Kind.SLOT_END:
+            case Mark(Kind.SLOT_END, text):
                 first_word, first_tag = starts.pop()
                 if filling := "".join(tags[first_tag:]) or " ".join(words[first_word:]):
                     slots[text] = f"{slots[text]} {filling}" if text in slots else filling

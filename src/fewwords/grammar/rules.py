@@ -9,14 +9,14 @@ from typing import NamedTuple, TypeAlias
 
 
 class Kind(Enum):
-    WORD = auto()
     TAG = auto()
     INTENT = auto()
     SLOT_START = auto()
     SLOT_END = auto()
 
 
-class Mark(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)
+class Mark:
     """Something that a sentence passes on its way through the rules."""
 
     kind: Kind
