@@ -122,7 +122,7 @@ def test_a_typed_entry_is_spelt_as_a_label_is():
         (DEMO / "synthetic/4_m7.opus", {}, "is one recording"),
         (TypedEntry(" ", "/a/"), {}, "blank entry"),
         (WORDS, {"pattern": "{label}"}, "applies to files of takes"),
-        ([TypedEntry(str(n), "/a/") for n in range(2_001)], {}, "2,001 entries"),
+        ([TypedEntry(str(n), "/a/") for n in range(20_001)], {}, "20,001 entries"),
         (WORDS, {"engine": "wavelet"}, "wavelet engine learns from takes alone"),
         (PIN, {"engine": "fuzzy"}, "fuzzy engine learns from takes alone"),
         (DEMO / "train.csv", {"engine": "wavelet", "language": "ml"}, "from takes alone"),

@@ -124,7 +124,7 @@ def test_an_ambiguous_line_is_named_with_its_cause(line, cause, tmp_path):
         ("{\\rtf1\\ansi yes}", "rich text"),
         ("\x1b[32myes\x1b[0m", "colour codes"),
         ("public <a> = yes | no;", r"ends in \.jsgf"),
-        ("yes\n" * (word_list.MAX_LINES + 1), "more than 10,000 lines"),
+        ("yes\n" * (word_list.MAX_LINES + 1), "more than 50,000 lines"),
     ],
     ids=lambda value: value[:20],
 )

@@ -28,6 +28,8 @@ from fewwords.options import DEFAULT_THRESHOLD, RecognitionOptions, check_thresh
 from fewwords.progress import Progress, quiet
 
 MAX_ENTRIES = 2_000
+"""That have takes. Typed entries cost far less to learn."""
+MAX_WITH_TYPED = 20_000
 MAX_SEED = 2**32 - 1
 
 
@@ -102,8 +104,10 @@ def train_on(
     check_engine(engine, contents, language)
     for given in contents.grammars:
         contents = replace(contents, typed=contents.typed + given.typed_entries(contents.entries))
-    if (count := len(contents.entries)) > MAX_ENTRIES:
-        raise CorpusError(f"There are {count:,} entries, and the limit is {MAX_ENTRIES:,}.")
+    if (count := len({entry for take in contents.takes for entry in take.entries})) > MAX_ENTRIES:
+        raise CorpusError(f"The takes have {count:,} entries, and the limit is {MAX_ENTRIES:,}.")
+    if (count := len(contents.entries)) > MAX_WITH_TYPED:
+        raise CorpusError(f"There are {count:,} entries, and the limit is {MAX_WITH_TYPED:,}.")
     if threshold is None:
         threshold = _inherited_threshold(contents)
     classifier = _learn(engine, contents, language, seed, progress)

@@ -12,7 +12,7 @@ from fewwords.corpus.spelling import RESERVED, holds_unknown_word, normalise
 from fewwords.corpus.takes import TypedEntry
 from fewwords.errors import CorpusError
 
-MAX_LINES = 10_000
+MAX_LINES = 50_000
 MAX_LINE_CHARACTERS = 1_000
 MAX_FAULTS_SHOWN = 10
 MIN_NUMBERED_LINES = 3

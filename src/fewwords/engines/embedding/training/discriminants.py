@@ -11,6 +11,8 @@ MAX_WHITENING = 0.8
 HALF_WHITENING_FRAMES = 6_000
 COMMONNESS_DISCOUNT = 0.5
 MIN_COMMONNESS = 0.3
+BLOCK_STATES = 1_024
+"""This many are compared with the codebook at a time, which bounds the memory."""
 SILENT_STATE = 0.7
 """A state that points this far along the silence axis is a silence, such as a labelled pause."""
 
@@ -52,9 +54,10 @@ def discounted(discriminants: Floats, codebook: Floats) -> Floats:
 
     A vague or commonplace take fits every voice fairly well, so it would attract other entries.
     """
-    nearest_two = np.partition(discriminants @ codebook.T, -2)[:, -2:]
+    blocks = np.split(discriminants, range(BLOCK_STATES, len(discriminants), BLOCK_STATES))
+    fits = np.concatenate([np.sort(each @ codebook.T)[:, -2:].mean(axis=1) for each in blocks])
     is_sound = discriminants[:, -1] < SILENT_STATE
-    commonness = np.log(nearest_two.mean(axis=1).clip(MIN_COMMONNESS)) * is_sound
+    commonness = np.log(fits.clip(MIN_COMMONNESS)) * is_sound
     excess = commonness - is_sound * commonness.sum() / max(1, is_sound.sum())
     gains = np.exp(-COMMONNESS_DISCOUNT * excess).astype(np.float32)
     return np.asarray(discriminants * gains[:, None])

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from fewwords.audio import Floats
 from fewwords.corpus.spelling import list_some
 from fewwords.engines.embedding.acoustic.observations import unit_length
 from fewwords.engines.embedding.knowledge import Lexicon
@@ -12,6 +13,7 @@ from fewwords.engines.embedding.text.model import Prediction
 from fewwords.errors import FewwordsWarning
 
 OUTLINE_STATES = 4
+BLOCK_ROWS = 512
 MIN_OUTLINE_COSINE = 0.85
 """Comparing every pair in full would be slow, so a coarse outline of each picks the candidates."""
 MAX_CANDIDATES = 5
@@ -47,12 +49,19 @@ def _close_pairs(
     variants: Sequence[Prediction], owners: Sequence[str]
 ) -> Iterator[tuple[int, int]]:
     outlines = np.array([unit_length(each.resampled(OUTLINE_STATES)).ravel() for each in variants])
-    for one, cosines in enumerate(outlines @ outlines.T / OUTLINE_STATES):
-        later = np.flatnonzero(cosines[one + 1 :] > MIN_OUTLINE_COSINE) + one + 1
-        for other in later[np.argsort(-cosines[later])[:MAX_CANDIDATES]].tolist():
+    for one, cosines in enumerate(_with_later_rows(outlines)):
+        later = np.flatnonzero(cosines > MIN_OUTLINE_COSINE)
+        for other in (one + 1 + later[np.argsort(-cosines[later])[:MAX_CANDIDATES]]).tolist():
             is_rival = owners[one] != owners[other]
             if is_rival and _worst_cosine(variants[one], variants[other]) > MIN_STATE_COSINE:
                 yield one, other
+
+
+def _with_later_rows(outlines: Floats) -> Iterator[Floats]:
+    """Each outline's cosine with those after it. The whole table could take gigabytes."""
+    for start in range(0, len(outlines), BLOCK_ROWS):
+        block = outlines[start : start + BLOCK_ROWS] @ outlines[start:].T / OUTLINE_STATES
+        yield from (row[number + 1 :] for number, row in enumerate(block))
 
 
 def _worst_cosine(one: Prediction, other: Prediction) -> float:
