@@ -178,3 +178,5 @@ def test_too_few_frames_give_no_path():
 def test_a_huge_graph_is_refused():
     with pytest.raises(GrammarError, match="the limit is 10,000,000"):
         graph_of(counted(500, 1, 100), [[250]] * 500, filler=True)
+    with pytest.raises(GrammarError, match="With 10,000 entries, a word count may be at most 10"):
+        counted(10_000, 1, 11)

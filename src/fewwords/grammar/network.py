@@ -13,6 +13,7 @@ from fewwords.grammar.automaton import Automaton, reachable
 from fewwords.grammar.meaning import Meaning
 
 CACHED_NETWORKS = 16
+MAX_COUNTED_ARCS = 100_000
 
 
 class Arc(NamedTuple):
@@ -51,13 +52,18 @@ class Network:
 
 
 @lru_cache(maxsize=CACHED_NETWORKS)
-def any_sequence(entries: int) -> Network:
-    return Network(1, tuple(Arc(0, 0, entry) for entry in range(entries)), (0,), is_free=True)
+def any_sequence(entries: int, step: int = 1) -> Network:
+    """Of every `step`th entry."""
+    arcs = tuple(Arc(0, 0, entry) for entry in range(0, entries, step))
+    return Network(1, arcs, (0,), is_free=True)
 
 
 @lru_cache(maxsize=CACHED_NETWORKS)
 def counted(entries: int, fewest: int, most: int) -> Network:
     """Any `fewest` to `most` entries."""
+    if most * entries > MAX_COUNTED_ARCS:
+        limit = MAX_COUNTED_ARCS // entries
+        raise GrammarError(f"With {entries:,} entries, a word count may be at most {limit:,}.")
     arcs = tuple(Arc(node, node + 1, entry) for node in range(most) for entry in range(entries))
     return Network(most + 1, arcs, tuple(range(fewest, most + 1)), is_count=True)
 

@@ -1,5 +1,6 @@
 """A trained vocabulary, with the encoder that it was trained on."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -24,6 +25,10 @@ from fewwords.engines.protocol import Listener
 from fewwords.grammar.network import Network, any_sequence, one_of
 from fewwords.options import Timers
 from fewwords.storage.modelfile import Stored
+
+MAX_FREE_ENTRIES = 2_000
+"""A constraint is checked against a free search, which cannot be pruned. In a larger vocabulary
+it takes a sample of the entries, which is already enough to follow any speech."""
 
 
 class EmbeddingClassifier:
@@ -87,17 +92,18 @@ class EmbeddingClassifier:
         self, network: Network | None, threshold: float
     ) -> tuple[SearchGraph, DecisionRule]:
         count = len(self.entries)
+        free = any_sequence(count, math.ceil(count / MAX_FREE_ENTRIES))
         rule = DecisionRule(
             self.entries,
             self.models,
             self.confidence,
-            free_graph=self._graph(any_sequence(count), filler=True),
+            free_graph=self._graph(free, filler=True),
             nearest_graph=self._graph(one_of(count), filler=False),
             is_count=network is not None and network.is_count,
             threshold=threshold,
             frame_seconds=self.encoder.front_end.frame_seconds,
         )
-        return self._graph(network or any_sequence(count), filler=threshold > 0), rule
+        return self._graph(network or any_sequence(count, 1), filler=threshold > 0), rule
 
     def describe(self) -> list[str]:
         return [

@@ -49,13 +49,14 @@ class FrameListener:
             self._end_pause = self._frames(timers.end_of_speech or usual)
             self._phrase_pause = self._frames(timers.end_of_speech or LONG_PAUSE_SECONDS)
             self._incomplete_pause = self._frames(timers.incomplete)
+        units = len(rule.models.discriminants)
+        # A frame has a row in each search, and its scores, which are copied as they grow.
+        cells = graph.states.width + rule.free_graph.states.width + 2 * units
         self._max_length = min(
-            self._frames(timers.max_length if timers else MAX_UTTERANCE_SECONDS),
-            # The free search, the frames' scores and their copy are each about the same width.
-            MAX_CELLS // (graph.states.width + 3 * rule.free_graph.states.width),
+            self._frames(timers.max_length if timers else MAX_UTTERANCE_SECONDS), MAX_CELLS // cells
         )
         # A file is searched at its end, so that one which is too long is refused at no cost.
-        self._batch = len(rule.models.discriminants) // STATES_PER_WAIT if timers else math.inf
+        self._batch = units // STATES_PER_WAIT if timers else math.inf
         self._first_check = min(MARGIN_FRAMES, self._end_pause, self._incomplete_pause)
         self._voice = MainVoice()
         self._start: int | None = None

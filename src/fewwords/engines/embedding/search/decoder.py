@@ -112,7 +112,7 @@ class Decoder:
         skips, exits, starts = active.skips, active.exits, active.exit_starts
         entrances, sources, costs = active.entrances, active.sources, active.costs
         end = active.first_node
-        block = frame_scores.take(active.units, axis=1, mode="clip")  # spares a check of bounds
+        block = frame_scores.take(active.units, axis=1, mode="wrap")  # the quickest mode
         pauses = frame_scores[:, self._graph.pause_unit].tolist()
         self._pause_scores += pauses
         best = np.empty_like(skips)

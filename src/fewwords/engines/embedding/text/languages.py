@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import unicodedata
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from fewwords.engines.embedding.text import espeak
@@ -60,7 +60,7 @@ class Language:
     voice: str
     """The name of eSpeak NG's file for it."""
 
-    @property
+    @cached_property
     def scripts(self) -> list[str]:
         own = {self.code, self.code.partition("-")[0]}
         return [name for name, codes in _WRITTEN_IN.items() if own & {*codes.split()}] or ["LATIN"]
