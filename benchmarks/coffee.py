@@ -7,6 +7,7 @@ import json
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -37,14 +38,13 @@ class Order(NamedTuple):
 
 
 def run(root: Path, draws: int) -> None:
-    from benchmarks.peers.rhino import Rhino  # the rest of this module does without it
+    from benchmarks.peers.rhino import understand  # the rest of this module does without it
 
     model, orders = train_model(root), load_orders(root)
     systems: dict[str, System] = {
         "fewwords": lambda clip: model.recognize(clip).slots,
         "fewwords, `--no-reject`": lambda clip: model.recognize(clip, reject=False).slots,
-        "Rhino 1.6": Rhino(root / RHINO_CONTEXT).first_understood,
-        "Rhino 1.6, first answer": Rhino(root / RHINO_CONTEXT).first_answer,
+        "Rhino 1.6": partial(understand, root / RHINO_CONTEXT),
     }
     header = ["System", "Orders", "Clean", *(f"{snr} dB" for snr in SNRS_DB), "Mean in noise"]
     header += ["Unrelated accepted", "CPU ms a second"]

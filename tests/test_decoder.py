@@ -170,6 +170,18 @@ def test_a_pruned_search_finds_what_the_exact_one_does_in_any_chunks(seed, monke
     assert np.isfinite(decoder.node_scores).sum() < network.nodes / 2
 
 
+def test_pruning_keeps_a_path_that_can_finish(monkeypatch):
+    """The words are lost in the background, so the best paths have too few."""
+    monkeypatch.setattr(states, "ACTIVE_CELLS", 1_000)
+    rng, lengths = np.random.default_rng(0), [[4]] * 6
+    rule = " | ".join(map(" ".join, rng.choice(list("abcdef"), (500, 8))))
+    network = Grammar(f"public <s> = {rule};").network(tuple("abcdef"))
+    scores = 0.1 * random_scores(120, lengths, rng)
+    scores[:, PAUSE] = IMPOSSIBLE
+    scores[:, BACKGROUND] += 0.3
+    assert len(decode(network, lengths, [scores])[1]) == 8
+
+
 def test_too_few_frames_give_no_path():
     scores = np.zeros((5, FIRST_WORD_UNIT + 6), np.float32)
     assert decode(exactly((0, 0)), [[6]], [scores]) is None

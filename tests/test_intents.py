@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from sounds import DIGITS, RATE, pcm, play, say, text, write
 
-from fewwords import Grammar, GrammarError
+from fewwords import Grammar, GrammarError, RecognitionOptions
 from fewwords.server.call import Call
 from fewwords.server.service import Prompt, Service
 
@@ -71,8 +71,8 @@ def test_files_streams_and_calls_give_the_intent_and_slots(demo_model):
     ((live, _),) = play(demo_model.stream(RATE, grammar=grammar), samples)
     for result in (demo_model.recognize(samples, RATE, grammar=grammar), live):
         assert (result.intent, result.slots) == ("dial", SLOTS)
-    service = Service(demo_model, Prompt(), {"dial": grammar}, max_calls=1)
-    call = Call(service, {"grammar": "dial", "sample_rate": str(RATE)}.items())
+    prompt = Prompt(options=RecognitionOptions(grammar=grammar))
+    call = Call(Service(demo_model, prompt, {}, max_calls=1), prompt, RATE)
     call.receive(pcm(samples))
     while call.has_block:
         call.feed_block()

@@ -43,23 +43,25 @@ def compile_rules(public: Choice, characters: int) -> Automaton:
     rows, finals = _determinise(expansion, start, MAX_SUBSET_WORK + characters)
     if expansion.has_dead_ends:
         moves = ((target, state) for state, row in enumerate(rows) for target, _ in row.values())
-        live = reachable(finals, moves)
+        live = distances(finals, moves)
         rows = [{word: move for word, move in row.items() if move[0] in live} for row in rows]
     if not rows[0]:
         raise GrammarError("it allows no words.")
     return Automaton(rows, finals)
 
 
-def reachable(origins: Iterable[int], moves: Iterable[tuple[int, int]]) -> set[int]:
-    targets = defaultdict(set)
+def distances(origins: Iterable[int], moves: Iterable[tuple[int, int]]) -> dict[int, int]:
+    """The fewest `moves` to each state that can be reached from `origins`."""
+    targets = defaultdict(list)
     for source, target in moves:
-        targets[source].add(target)
-    frontier = list(reached := set(origins))
-    while frontier:
-        found = targets[frontier.pop()] - reached
-        reached |= found
-        frontier += found
-    return reached
+        targets[source].append(target)
+    queue = list(found := dict.fromkeys(origins, 0))
+    for state in queue:  # grows as it is read
+        for target in targets.get(state, ()):
+            if target not in found:
+                found[target] = found[state] + 1
+                queue.append(target)
+    return found
 
 
 class _Expansion:

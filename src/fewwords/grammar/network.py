@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fewwords.corpus.spelling import describe_unknown
 from fewwords.errors import GrammarError
-from fewwords.grammar.automaton import Automaton, reachable
+from fewwords.grammar.automaton import Automaton, distances
 from fewwords.grammar.meaning import Meaning
 
 CACHED_NETWORKS = 16
@@ -43,6 +43,11 @@ class Network:
     """A sentence's value, intent and slots, if the grammar has tags. If not, its words count."""
     final_costs: tuple[float, ...] = ()
     """As `Arc.cost`, for ending at each of `finals`. Empty if there are none."""
+
+    def entries_to_go(self) -> list[int]:
+        """For each node, the fewest entries that finish a sentence."""
+        found = distances(self.finals, ((arc.target, arc.source) for arc in self.arcs))
+        return [found.get(node, 0) for node in range(self.nodes)]
 
     def differs(self, first: Sequence[int], second: Sequence[int]) -> bool:
         """Whether two sentences give different results."""
@@ -113,7 +118,7 @@ def _covering(
     A word that no entry covers would silently remove sentences from the grammar.
     """
     moves = [(arc.source, arc.target) for arcs in leaving for arc in arcs]
-    useful = reachable({0}, moves) & reachable(automaton.finals, (move[::-1] for move in moves))
+    useful = distances({0}, moves).keys() & distances(automaton.finals, (m[::-1] for m in moves))
     leaving = [[arc for arc in arcs if {arc.source, arc.target} <= useful] for arcs in leaving]
     uncovered = [set(row) for row in automaton.rows]
     for arc in chain.from_iterable(leaving):

@@ -57,11 +57,7 @@ class Decoder:
     def __init__(self, graph: StateGraph) -> None:
         self._graph = graph
         self._stage_frames = STAGE_FRAMES if graph.is_pruned else sys.maxsize
-        active = graph.at_start
-        start = np.full(len(active.cells), IMPOSSIBLE)
-        start[active.first_node] = 0
-        active.enter(start)
-        self._stages = [_Stage(active, [start])]
+        self._stages = [_Stage(graph.at_start, [graph.at_start.start_row()])]
         self._pause_scores: list[float] = []
 
     @property

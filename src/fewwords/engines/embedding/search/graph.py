@@ -144,6 +144,6 @@ def expand(network: Network, models: WordModels, *, filler: bool) -> SearchGraph
 
     order = np.argsort(target, kind="stable")
     chains = source[order], target[order], first_unit[order], length[order], cost[order]
-    states = StateGraph(*chains, tuning.skip_cost, PAUSE)
+    states = StateGraph(*chains, np.array(network.entries_to_go()), tuning.skip_cost, PAUSE)
     labels = (states.by_cell(each[order]) for each in (entry, model, arc, target))
     return SearchGraph(network, states, *labels)

@@ -25,9 +25,8 @@ Labels = NDArray[np.int32]
 
 IMPOSSIBLE = np.float32(-np.inf)
 ACTIVE_CELLS = 30_000
-ACTIVE_NODES = 3
-"""Pruning keeps that many cells, and room for all that leaves this many of the busiest nodes."""
-LOOKAHEAD_STATES = 8
+"""Pruning keeps this many, and room for the chains that the very best paths may take next."""
+LOOKAHEAD_STATES = 12
 """A path this near the end of its chain makes the chains that follow it active."""
 
 
@@ -42,12 +41,14 @@ class StateGraph:
     """The column of the frame scores that the first state takes. The others take the next ones."""
     lengths: Indices
     costs: Floats
+    to_go: Indices
+    """(nodes,): the fewest entries from each to the end of a sentence."""
     skip_cost: float
     pause_unit: int
 
-    @cached_property
+    @property
     def nodes(self) -> int:
-        return int(self.targets[-1]) + 1
+        return len(self.to_go)
 
     @cached_property
     def entrances(self) -> Indices:
@@ -60,9 +61,13 @@ class StateGraph:
 
     @cached_property
     def width(self) -> int:
-        """About the most cells that are active at once."""
+        """About the most cells that are active at once.
+
+        There is room for all that leaves one node in each set of peers, and two nodes more.
+        """
         busiest = int(np.bincount(self.sources, self.lengths + 1).max())
-        return min(self.first_node + self.nodes, ACTIVE_CELLS + ACTIVE_NODES * busiest)
+        room = ACTIVE_CELLS + busiest * (int(self.to_go.max()) + 3)
+        return min(self.first_node + self.nodes, room)
 
     @property
     def is_pruned(self) -> bool:
@@ -81,21 +86,24 @@ class StateGraph:
         return self.first_units[chains] + (states - self.entrances[chains] - 1)
 
     def pruned(self, active: ActiveSet, row: Floats) -> ActiveSet:
-        """The best chains by the scores in `row`, among the `active` and those that come next."""
+        """The best chains by the scores in `row`, among the `active` and those that come next.
+
+        A path competes only with its *peers*, which have as many entries to go. Where noise hides
+        a word, the best paths of all have too few words ever to finish.
+        """
         cells = row[: active.first_node]
-        near_end = np.where(active.remaining < LOOKAHEAD_STATES, cells, IMPOSSIBLE)
+        near_end = np.where(active.is_near_end, cells, IMPOSSIBLE)
         by_node = np.full(self.nodes, IMPOSSIBLE)
         by_node[active.nodes] = np.maximum.reduceat(near_end, active.entrances[active.exit_starts])
-        scores = by_node[self.sources]
+        by_chain = by_node[self.sources]
         own = np.maximum.reduceat(cells, active.entrances)
-        scores[active.chains] = np.maximum(scores[active.chains], own)
-        chains = np.flatnonzero(scores > IMPOSSIBLE)
-        ranked = chains[np.argsort(-scores[chains])]
-        left_out = ranked[(self.lengths[ranked] + 1).cumsum() > self.width]
-        # Chains that leave one node together have one score, and are kept or dropped together.
-        if len(left_out) and (limit := scores[left_out[0]]) < scores[ranked[0]]:
-            return ActiveSet(self, chains[scores[chains] > limit])
-        return ActiveSet(self, np.sort(ranked[: len(ranked) - len(left_out)]))
+        by_chain[active.chains] = np.maximum(by_chain[active.chains], own)
+        chains = np.flatnonzero(by_chain > IMPOSSIBLE)
+        scores, to_go = by_chain[chains], self.to_go[self.sources[chains]]
+        best_peers = np.full(to_go.max() + 1, IMPOSSIBLE)
+        np.maximum.at(best_peers, to_go, scores)
+        ranked = chains[np.lexsort((-scores, best_peers[to_go] - scores))]
+        return ActiveSet(self, np.sort(ranked[(self.lengths[ranked] + 1).cumsum() <= self.width]))
 
 
 class ActiveSet:
@@ -124,24 +132,28 @@ class ActiveSet:
         self.units = np.append(units, np.zeros_like(self.nodes))
         self.skips = np.where(place[2:] > 1, np.float32(-graph.skip_cost), IMPOSSIBLE)
         """From the third cell on: the score of a move from two cells back."""
-        self.remaining = lengths[chain] - place
-        """How many states of its chain come after each cell."""
-        self.depths = np.minimum(place - 1, self.remaining)
+        remaining = lengths[chain] - place
+        self.is_near_end = (place > 0) & (remaining < LOOKAHEAD_STATES)
+        self.depths = np.minimum(place - 1, remaining)
         """How far each state is from the nearer end of its chain. Other cells have -1."""
 
     def exits_to(self, node: int) -> Indices:
         return self.exits[self._targets.searchsorted(node) : self._targets.searchsorted(node + 1)]
 
-    def enter(self, row: Floats) -> None:
-        """Fill in the entrances of `row` from its nodes."""
-        row[self.entrances] = row[self.first_node :][self.sources] - self.costs
+    def start_row(self) -> Floats:
+        """The scores before any frame, for a set that has node 0."""
+        row = np.full(len(self.cells), IMPOSSIBLE)
+        row[self.first_node] = 0
+        return self._entered(row)
 
     def carry(self, earlier: ActiveSet, row: Floats) -> Floats:
         """This set's part of a `row` of the `earlier` one."""
         places = earlier.cells.searchsorted(self.cells).clip(max=len(row) - 1)
-        carried = np.where(earlier.cells[places] == self.cells, row[places], IMPOSSIBLE)
-        self.enter(carried)
-        return carried
+        return self._entered(np.where(earlier.cells[places] == self.cells, row[places], IMPOSSIBLE))
+
+    def _entered(self, row: Floats) -> Floats:
+        row[self.entrances] = row[self.first_node :][self.sources] - self.costs
+        return row
 
 
 def members(sizes: Indices) -> tuple[Indices, Indices]:
