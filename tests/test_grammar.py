@@ -147,6 +147,11 @@ def test_rules_that_end_in_one_another_are_not_copied():
     assert grammar.value("one " * 16) is None
 
 
+def test_a_sentence_with_countless_readings_is_matched_at_once():
+    rules = "".join(f"<{n}> = <{n + 1}> {{x}} | <{n + 1}> {{y}};" for n in range(50))
+    assert Grammar(f"public <s> = <0> b | <0> c; {rules} <50> = a;").value("a c") == "x" * 50
+
+
 def test_the_phone_number_example_takes_exactly_ten_digits():
     grammar = Grammar.load(EXAMPLES / "phone-number.jsgf")
     network = grammar.network((*DIGITS, "double"))

@@ -101,6 +101,8 @@ class _Expansion:
     def _choice(self, choice: Choice, target: int) -> int:
         if not choice.is_defined:
             raise GrammarError(f"the rule {choice.name} is not defined.")
+        if len(choice.options) == 1 and Choice not in map(type, choice.options[0]):
+            return self.of(choice.options[0], target)  # plain words need no state of their own
         if self._open.get(choice, target) != target:
             raise GrammarError(f"the rule {choice.name} may refer to itself only at its very end.")
         if state := self._states.get((choice, target)):

@@ -26,13 +26,15 @@ def interpret(rules: Rules, words: Sequence[str]) -> Meaning | None:
 def _match(public: Choice, words: Sequence[str]) -> _Passed | None:
     """A depth-first search. Each attempt is the items to come, a position and what it passed."""
     attempts: list[tuple[Items, int, _Passed]] = [((public,), 0, ())]
-    tried: set[tuple[Items, int]] = set()
+    tried: set[tuple[object, ...]] = set()
     said = [*words, None]
     while attempts:
         items, position, passed = attempts.pop()
         for index, item in enumerate(items):
             if isinstance(item, Choice):
-                if (place := (items[index:], position)) not in tried:
+                # Marks have no say in a match, and could make the places to try exponential.
+                place = position, *(each for each in items[index:] if type(each) is not Mark)
+                if place not in tried:
                     tried.add(place)
                     attempts += [
                         (option + items[index + 1 :], position, passed)

@@ -63,7 +63,7 @@ class StateGraph:
     def width(self) -> int:
         """About the most cells that are active at once.
 
-        There is room for all that leaves one node in each set of peers, and two nodes more.
+        There is room for all that leaves one node at each distance from the end, and two more.
         """
         busiest = int(np.bincount(self.sources, self.lengths + 1).max())
         room = ACTIVE_CELLS + busiest * (int(self.to_go.max()) + 3)
