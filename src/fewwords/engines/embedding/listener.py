@@ -23,7 +23,7 @@ LONG_PAUSE_SECONDS = 0.8
 entry. It outlasts a gap of 0.6 s between words that end or start softly."""
 CLEAR_LEAD = 1.0
 """In score. With a smaller lead either way, an entry may or may not be finished."""
-STATES_PER_WAIT = 5_000
+STATES_PER_WAIT = 2_500
 """Scoring reads every state, however few the frames. So live frames wait for more, by one frame
 for each time that the vocabulary has this many states."""
 
@@ -89,7 +89,7 @@ class FrameListener:
         return results
 
     def partial(self) -> Result:
-        if self._utterance is None:
+        if self._start is None:
             return Result(final=False)
         utterance = self._search()
         # In a pause, the best path often waits just short of the end of a word that is finished.
