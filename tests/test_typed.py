@@ -211,3 +211,9 @@ def test_a_setting_that_does_not_fit_is_refused(group, key, value):
     settings = stored().settings | {group: stored().settings[group] | {key: value}}
     with pytest.raises(ModelError):
         engines.restore(replace(stored(), settings=settings))
+
+
+def test_words_that_sound_the_same_are_named_only_if_a_grammar_lets_them_compete():
+    assert fewwords.train(Grammar("public <s> = go to two;"), language="en").entries
+    with pytest.warns(FewwordsWarning, match='"to" .*and "two"'):
+        fewwords.train(Grammar("public <s> = go (to | two);"), language="en")

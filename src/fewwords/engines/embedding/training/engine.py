@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
@@ -66,7 +67,10 @@ class EmbeddingEngine:
         doubted = statistics.recorded.keys() - priors.keys()
         variants = {entry: own for entry, own in variants.items() if entry not in doubted}
         lexicon = lexicon.only(list(variants))
-        warn_of_homophones(lexicon, variants)
+        places = defaultdict(set)
+        for arc in grammar.arcs if grammar else ():
+            places[entries[arc.entry]].add(arc.source)
+        warn_of_homophones(lexicon, variants, places)
 
         models = assemble(entries, statistics, variants, priors, base.codebook, base.tuning)
         counter_vectors = self._counter_vectors(base, seed, progress)

@@ -22,8 +22,15 @@ MIN_STATE_COSINE = 0.8
 """Two entries are nearly the same if no moment of them differs more than this."""
 
 
-def warn_of_homophones(lexicon: Lexicon, predicted: Mapping[str, Sequence[Prediction]]) -> None:
-    """`predicted` is from `spelling.predict`. Only the variants that are said alone count."""
+def warn_of_homophones(
+    lexicon: Lexicon, predicted: Mapping[str, Sequence[Prediction]], places: Mapping[str, set[int]]
+) -> None:
+    """`predicted` is from `spelling.predict`. Only the variants that are said alone count.
+
+    Args:
+        places: The nodes of a grammar that each entry leaves. With none in common, two entries
+            never compete, as "to" and "two" seldom do.
+    """
     owners = [entry for entry, own in lexicon.spellings.items() for _ in own]
     variants = [
         variant
@@ -34,6 +41,9 @@ def warn_of_homophones(lexicon: Lexicon, predicted: Mapping[str, Sequence[Predic
         return
     same, near = [], []
     for one, other in _close_pairs(variants, owners):
+        own, others = places.get(owners[one]), places.get(owners[other])
+        if own and others and own.isdisjoint(others):
+            continue
         first, second = variants[one].pronunciation, variants[other].pronunciation
         if first == second:
             same.append(f'"{owners[one]}" and "{owners[other]}" /{first}/')
