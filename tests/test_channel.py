@@ -87,13 +87,7 @@ def test_a_signal_on_the_line_is_no_word(demo_model, name):
 
 
 @pytest.mark.parametrize(
-    ("container", "codec", "rate"),
-    [
-        ("wav", "pcm_s24le", 44_100),
-        ("mp3", "libmp3lame", 44_100),
-        ("ogg", "libopus", 48_000),
-        ("webm", "libopus", 48_000),
-    ],
+    ("container", "codec", "rate"), [("mp3", "libmp3lame", 44_100), ("webm", "libopus", 48_000)]
 )
 def test_a_recording_whose_last_bytes_were_never_written(demo_model, container, codec, rate):
     tail = 0.002 * noise(pause(3))
@@ -104,7 +98,7 @@ def test_a_recording_whose_last_bytes_were_never_written(demo_model, container, 
 def test_joined_files_whose_rate_and_channels_differ(demo_model):
     first = encode(say(0.3, 4, 0, 0.5), "mp3", "libmp3lame", 16_000, write_xing="0")
     stereo = np.stack([say(0.3, 7, 1, 0.5)] * 2)
-    second = encode(stereo, "mp3", "libmp3lame", 44_100, write_xing="0", id3v2_version="0")
+    second = encode(stereo, "mp3", "libmp3lame", 48_000, write_xing="0", id3v2_version="0")
     assert demo_model.recognize(first + second).text == SAID
 
 

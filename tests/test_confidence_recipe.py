@@ -4,7 +4,7 @@ from fewwords.engines.embedding import bundle
 from fewwords.engines.embedding.confidence.features import Features
 from fewwords.engines.embedding.confidence.model import TERMS
 from recipes.confidence import sources
-from recipes.confidence.fitting import FACTORS, RAISING, fit, named
+from recipes.confidence.fitting import FACTORS, RAISING, UNBIASED, fit, named
 from recipes.confidence.trials import Trial
 
 BENCHMARK_LOCALES = {"English": "en", "Gujarati": "gu-IN", "Lithuanian": "lt", "Malayalam": "ml"}
@@ -38,11 +38,14 @@ def test_sentences_in_the_languages_of_the_benchmarks_are_held_out(tmp_path):
     assert [path.parts[-3] for path in sources.sentence_paths(tmp_path)] == ["fr", "sv-SE"]
 
 
-def test_fitting_recovers_known_weights():
+def test_fitting_recovers_a_known_model():
     rng = np.random.default_rng(0)
     known = known_model(rng)
     found = fit(trials_of(known, 40_000, rng))
-    np.testing.assert_allclose(found.weights, known.weights, atol=0.3)
+    # Factors share features, so their weights can trade places. What matters is their product.
+    features = [trial.features for trial in trials_of(known, 2_000, rng)]
+    errors = np.subtract(found.probabilities(features), known.probabilities(features))
+    assert np.abs(errors).mean() < 0.01
     assert not found.weights[known.weights == 0].any()
 
 
@@ -55,4 +58,11 @@ def test_fitting_never_lets_a_better_fit_lower_the_confidence():
 
 def test_the_bundled_weights_are_those_of_the_recipe():
     bundled = {name: tuple(weights) for name, weights in bundle.confidence().factors.items()}
-    assert bundled == {name: (*used, "bias") for name, used in FACTORS.items()}
+    assert bundled == {
+        name: tuple(own)
+        for name, own in named(np.zeros((len(FACTORS), len(TERMS)))).factors.items()
+    }
+
+
+def test_a_tie_with_a_rival_is_an_even_chance():
+    assert "bias" not in bundle.confidence().factors[UNBIASED]

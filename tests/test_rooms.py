@@ -129,3 +129,15 @@ def test_a_live_count_never_makes_four_of_three_digits(room):
 @pytest.mark.parametrize(("cafe_db", "floor"), [(None, 181), (10, 129)])
 def test_the_model_of_one_speaker_accepts_others(room, cafe_db, floor):
     assert room.new_voices(cafe_db).hits >= floor
+
+
+def test_many_takes_do_not_lower_the_confidence(corpora):
+    takes = fewwords.load_takes(corpora / "fsdd/recordings", pattern="{label}_{speaker}_*")
+    odd = [take for take in takes if take.text in "13579"]
+    many = [take for take in odd if take.speaker in VOICES[1:]]
+    tests = [take.segment.audio for take in odd if take.speaker == VOICES[0]][::5]
+    with_few, with_many = (
+        np.mean([model.recognize(clip).confidence for clip in tests])
+        for model in map(fewwords.train, (many[::25], many))
+    )
+    assert with_many > with_few - 0.02

@@ -14,11 +14,13 @@ from sounds import RATE, say
 
 import fewwords
 from fewwords import Audio, Reason, Segment
+from fewwords.options import DEFAULT_THRESHOLD
 from fewwords.storage import modelfile
 
 MODELS = Path(__file__).parent / "models"
 OLD = [MODELS / f"format-{number}-embedding.fw" for number in (1, 2)]
-"""These keep their word models, but are judged by the confidence of the current release."""
+FORMAT_3 = MODELS / "format-3-embedding.fw"
+"""These three keep their word models, but are judged by the confidence of the current release."""
 
 
 def stored(paths):
@@ -49,7 +51,7 @@ def test_a_stored_model_gives_the_result_that_it_always_has(path):
     expected = json.loads(path.with_suffix(".json").read_bytes())["words"]
     model = fewwords.load(path)
     found = model.recognize(MODELS / "synthetic-take.flac").to_dict()["words"]
-    if path in OLD:
+    if path in (*OLD, FORMAT_3):
         found, expected = timing(found), timing(expected)
     assert found == about(expected, 0.03)
     assert model.describe()
@@ -80,7 +82,7 @@ def test_an_old_model_doubts_a_word_in_noise(path):
     model = fewwords.load(path)
     clean, noisy = (model.recognize(clip([4], "m7", hiss), threshold=0.01) for hiss in (0, 0.15))
     assert noisy.text == clean.text
-    assert noisy.confidence < clean.confidence - 0.1
+    assert 1 - noisy.confidence > 4 * (1 - clean.confidence)
 
 
 @stored(OLD)
@@ -95,14 +97,35 @@ def test_an_old_model_keeps_its_own_tuning_and_costs(path, tmp_path):
     assert (kept, models.costs.tolist()) == ((5, 8, 0.25), costs.tolist())
 
 
-@stored(OLD)
+def test_format_3_finds_the_same_words_and_keeps_the_decisions_that_it_was_sure_of():
+    model = fewwords.load(FORMAT_3)
+    for case in cases(FORMAT_3):
+        expected, result = case["result"], model.recognize(clip(**case["clip"]), **case["options"])
+        if not case["options"].get("reject", True) or not 0.1 < expected["confidence"] < 0.9:
+            found = timing(result.to_dict()["words"])
+            assert found == about(timing(expected["words"]), 0.025), case
+
+
+def test_format_3_knows_the_takes_of_each_word_model():
+    takes = fewwords.load(FORMAT_3).classifier.models.takes
+    assert takes.tolist() == [0, 0, 0, 0, 5, 0, 5, 0, 5, 0, 0, 0]
+
+
+@pytest.mark.parametrize(("old", "new"), [(0.5, DEFAULT_THRESHOLD), (0.8, 0.8)])
+def test_format_3_gets_the_new_default_threshold_and_keeps_a_chosen_one(old, new, tmp_path):
+    parts, training = modelfile.read(FORMAT_3)
+    modelfile.write(tmp_path / "old.fw", parts, training | {"threshold": old})
+    assert fewwords.load(tmp_path / "old.fw").threshold_for(fewwords.RecognitionOptions()) == new
+
+
+@stored([*OLD, FORMAT_3])
 def test_an_old_model_can_be_saved_again(path, tmp_path):
     model, sound = fewwords.load(path), clip([4, 2, 5], "m7")
     model.save(tmp_path / "again.fw")
     assert fewwords.load(tmp_path / "again.fw").recognize(sound) == model.recognize(sound)
 
 
-@stored({*MODELS.glob("*embedding*.fw")} - {*OLD})
+@stored({*MODELS.glob("*embedding*.fw")} - {*OLD, FORMAT_3})
 def test_a_model_with_its_own_confidence_gives_exactly_its_results(path):
     model = fewwords.load(path)
     for case in cases(path):

@@ -85,7 +85,7 @@ def test_each_copy_of_a_take_prepares_the_model_for_its_like(monkeypatch, change
         classifier = fewwords.train([take(DIGITS[n], digit(n)) for n in range(10)]).classifier
         frames = np.concatenate([classifier.encoder.encode(change(digit(n))) for n in range(10)])
         models = classifier.models
-        fits = to_vectors(frames, models.tuning) @ models.discriminants.T / models.norms
+        fits = to_vectors(frames, models.tuning) @ models.discriminants.T / models.peaks
         return fits.max(axis=0).mean()
 
     augmented = mean_fit()

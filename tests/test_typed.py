@@ -190,7 +190,9 @@ def stored():
     return fewwords.train([*takes(1, 2), *typed(DIGITS[3])], language="ml").classifier.store()
 
 
-@pytest.mark.parametrize("name", ["variants", "typed", "takes", "speakers", "sums", "text_model"])
+@pytest.mark.parametrize(
+    "name", ["variants", "model_takes", "takes", "speakers", "sums", "text_model"]
+)
 def test_a_tensor_that_does_not_fit_is_refused(name):
     tensors = stored().tensors | {name: stored().tensors[name][:2]}
     with pytest.raises(ModelError):

@@ -11,28 +11,48 @@ from recipes.confidence.trials import Trial
 
 FACTORS = {
     "is an entry": (
-        "fit",
-        "reference_fit",
-        "length",
-        "halting",
-        "faintness",
-        "support",
-        "strangers",
+        *("fit", "reference_fit", "length", "halting"),
+        *("faintness", "support", "typed", "scarcity"),
     ),
-    "has no wrong part": ("dip", "noisiness", "support"),
+    "is not part of other talk": (
+        *("fit", "reference_fit", "length", "commonness"),
+        *("talk", "typed_talk", "neighbours_lead"),
+    ),
+    "has no wrong part": ("fit", "dip", "noisiness", "support"),
     "beats its rivals": ("margin",),
-    "is not forced": ("constraint_cost", "extra_speech", "noisiness"),
+    "is not forced": ("constraint_cost", "extra_speech", "noisiness", "vocabulary"),
     "is not miscounted": ("miscount",),
 }
 """The features that each factor weighs."""
+UNBIASED = "beats its rivals"
+"""In a tie, each side must get a half."""
 PENALTY = 1.0
 """On the squared weights of standardised features."""
-FIRST_BIAS = 2.0
-WEIGHTS = {"talk": 50.0, "phrase": 3.0, "phrase, constrained": 3.0}
-"""A microphone hears far more talk than these hours, and phrases are few. Other trials weigh 1."""
-RAISING = {"fit", "support", "length", "halting", "noisiness", "margin"}
+FIRST_WEIGHT, FIRST_BIAS = 0.3, 2.0
+WEIGHTS = {
+    "talk": (0, 40),
+    "talk, constrained": (0, 3),
+    "word in talk": (8, 1),
+    "string": (1, 0.5),
+    "other words": (0, 0.5),
+    "sentence": (2, 1),
+    "sentence, constrained": (2, 2),
+    "phrase": (2, 2),
+    "phrase, constrained": (2, 2),
+    "listed string, constrained": (2, 2),
+    "command, constrained": (5, 1.5),
+}
+"""Of a right and of a wrong trial, if not 1. They set the prior. A microphone hears far more talk
+than these hours, and people who have begun a string or a command mostly keep to the vocabulary."""
+TYPED_WEIGHTS = WEIGHTS | {"talk": (0, 80), "word in talk": (1, 1)}
+"""Typed entries cannot be found in talk without many false alarms, so the alarms count for more."""
+RAISING = {
+    *("fit", "support", "neighbours_lead", "length", "halting"),
+    *("noisiness", "margin", "scarcity", "vocabulary"),
+}
 """These may only raise confidence, and the others only lower it. With so few corpora, a free sign
 would learn which corpus a trial came from."""
+EITHER_WAY = {"typed", "bias"}
 
 Doubles = NDArray[np.float64]
 
@@ -40,10 +60,10 @@ Doubles = NDArray[np.float64]
 def fit(trials: Sequence[Trial]) -> ConfidenceModel:
     features = np.array([trial.features for trial in trials], np.float64)
     is_right = np.array([trial.is_right for trial in trials])
-    weights = np.array([WEIGHTS.get(trial.kind, 1.0) for trial in trials])
-    mean, spread = features.mean(axis=0), features.std(axis=0)
-    terms = np.column_stack([(features - mean) / spread, np.ones(len(trials))])
-    is_used = np.array([[term in (*used, "bias") for term in TERMS] for used in FACTORS.values()])
+    weights = np.array([_weight(trial) for trial in trials])
+    spread = np.append(features.std(axis=0), 1)
+    terms = np.column_stack([features, np.ones(len(trials))]) / spread
+    is_used = np.array([[term in _terms(name) for term in TERMS] for name in FACTORS])
 
     def loss_and_gradient(flat: Doubles) -> tuple[float, Doubles]:
         matrix = flat.reshape(is_used.shape)
@@ -51,27 +71,34 @@ def fit(trials: Sequence[Trial]) -> ConfidenceModel:
         log_right = special.log_expit(log_odds).sum(axis=1).clip(max=-1e-9)
         log_wrong = np.log(-np.expm1(log_right))
         slopes = weights * np.where(is_right, -1, np.exp(log_right - log_wrong))
-        gradient = (slopes[:, None] * special.expit(-log_odds)).T @ terms + 2 * PENALTY * matrix
-        loss = -weights @ np.where(is_right, log_right, log_wrong) + PENALTY * flat @ flat
+        gradient = (slopes[:, None] * special.expit(-log_odds)).T @ terms
+        gradient[:, :-1] += 2 * PENALTY * matrix[:, :-1]
+        loss = -weights @ np.where(is_right, log_right, log_wrong)
+        loss += PENALTY * np.square(matrix[:, :-1]).sum()
         return float(loss), (gradient * is_used).ravel()
 
-    start = np.zeros(is_used.shape)
-    start[:, -1] = FIRST_BIAS
-    bounds = [(0, None) if name in RAISING else (None, 0) for name in TERMS[:-1]] + [(None, None)]
-    best = optimize.minimize(
-        loss_and_gradient, start.ravel(), jac=True, bounds=bounds * len(FACTORS)
-    )
-    matrix = best.x.reshape(is_used.shape)
-    matrix[:, :-1] /= spread
-    matrix[:, -1] -= matrix[:, :-1] @ mean
-    return named(matrix)
+    signs = np.array([0 if term in EITHER_WAY else 1 if term in RAISING else -1 for term in TERMS])
+    start = FIRST_WEIGHT * signs * is_used
+    start[:, -1] = (FIRST_BIAS - start @ terms.mean(axis=0)) * is_used[:, -1]
+    bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in signs] * len(FACTORS)
+    best = optimize.minimize(loss_and_gradient, start.ravel(), jac=True, bounds=bounds)
+    return named(best.x.reshape(is_used.shape) / spread)
 
 
 def named(weights: Doubles) -> ConfidenceModel:
     """The model with these weights, of shape (factors, terms)."""
     return ConfidenceModel(
         {
-            name: {term: round(row[TERMS.index(term)], 3) for term in (*used, "bias")}
-            for (name, used), row in zip(FACTORS.items(), weights.tolist(), strict=True)
+            name: {term: round(row[TERMS.index(term)], 3) for term in _terms(name)}
+            for name, row in zip(FACTORS, weights.tolist(), strict=True)
         }
     )
+
+
+def _weight(trial: Trial) -> float:
+    right, wrong = (TYPED_WEIGHTS if trial.features.typed else WEIGHTS).get(trial.kind, (1, 1))
+    return right if trial.is_right else wrong
+
+
+def _terms(factor: str) -> tuple[str, ...]:
+    return FACTORS[factor] if factor == UNBIASED else (*FACTORS[factor], "bias")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from fewwords import Audio, Grammar, Segment, Take
+from fewwords import Audio, Grammar, Segment, Take, TypedEntry
 from fewwords.engines.embedding.training.augment import TELEPHONE_RATE
 from recipes import mixing
 from recipes.confidence.sources import RATE, Sources, Words
@@ -17,6 +17,7 @@ MAX_ENTRIES = 12
 NOISY_SHARE = 0.3
 SNR_DB = (5, 20)
 LOUD_TALK_DB = 8
+FAINT_TALK_DB = (12, 35)
 LIST_SENTENCES = 200
 
 
@@ -24,8 +25,17 @@ class Scene(NamedTuple):
     kind: str
     audio: Audio
     said: Sequence[str]
-    """What is not an entry is here too, so that a result which leaves it out is wrong."""
+    """What is not an entry is here too, so that a result which leaves it out is wrong. Under a
+    grammar with tags, these are the tags."""
     options: dict[str, Any]
+
+
+class Lesson(NamedTuple):
+    """What a model is trained on, and what it then hears."""
+
+    data: Sequence[Take | TypedEntry | Grammar]
+    scenes: Sequence[Scene]
+    language: str | None = None
 
 
 @dataclass
@@ -67,8 +77,7 @@ class Draw:
             word = self._any(self.taught if number % 2 else self._untaught)
             clip = self._say(self._any(self._testers), word)
             if (chance := self.rng.random()) < 0.1:
-                talk, depth = self._talk(), self.rng.uniform(12, 35)
-                clip = mixing.with_talk(mixing.padded(clip, 1, 1), talk, depth, self.rng)
+                clip = self._over_talk(clip)
             elif chance < 0.2:
                 depth = self.rng.uniform(0, 15)
                 sides = [mixing.scaled(self._talk(), clip, -depth) for _ in range(2)]
@@ -99,9 +108,18 @@ class Draw:
                     said.insert(place, said[place])
                 case 7:
                     said.insert(place + self._any([0, 1]), self._any(self._untaught))
-            clip = self._maybe_noisy(self._sentence(self._any(self._testers), said))
+            clip = self._sentence(self._any(self._testers), said)
+            clip = self._over_talk(clip) if self.rng.random() < 0.1 else self._maybe_noisy(clip)
             yield Scene("string", clip, said, {})
             yield Scene("string", clip, said, {"words": asked})
+
+    def other_words(self, count: int) -> Iterator[Scene]:
+        """Impostors in a row, which must not vouch for each other."""
+        for _ in range(count):
+            said = [self._any(self._untaught) for _ in range(self.rng.integers(2, 6))]
+            clip = self._maybe_noisy(self._sentence(self._any(self._testers), said))
+            yield Scene("other words", clip, said, {})
+            yield Scene("other words", clip, said, {"words": len(said)})
 
     def listed_strings(self, count: int) -> Iterator[Scene]:
         """A grammar lists numbers. Half of those said are not listed, most by a single word."""
@@ -130,7 +148,7 @@ class Draw:
             yield Scene("talk", clip, [""], {})
             yield Scene("talk", clip, [""], {"words": "1-6"})
 
-    def phrases(self, count: int) -> tuple[list[Take], list[Scene]]:
+    def phrases(self, count: int) -> Lesson:
         """Entries of several words. Half of the tests change one word, or stop short."""
         entries = [self.rng.choice(self.taught, size).tolist() for size in (2, 3, 4, 5)]
         takes = [
@@ -147,7 +165,7 @@ class Draw:
                 said.pop(self._any([0, -1]))
             clip = self._maybe_noisy(self._phrase(self._any(self._testers), said))
             scenes += [Scene("phrase", clip, ["+".join(said)], each) for each in ({}, {"words": 1})]
-        return takes, scenes
+        return Lesson(takes, scenes)
 
     def _say(self, speaker: str, word: str) -> Audio:
         takes = self.words[speaker][word]
@@ -165,18 +183,27 @@ class Draw:
 
     def _join(self, clips: Sequence[Audio], depth_db: float) -> Audio:
         gap = max(0, self.rng.uniform(-0.3, 0.35))
-        level = [mixing.scaled(clip, clips[0], self.rng.normal(0, 2)) for clip in clips]
+        level = [mixing.scaled(clip, clips[0], self.rng.normal(0, 3)) for clip in clips]
         parts = [mixing.trimmed(clip, depth_db) for clip in level]
         return mixing.padded(mixing.joined(parts, gap), 0.2, 0.2)
+
+    def _over_talk(self, clip: Audio) -> Audio:
+        depth = self.rng.uniform(*FAINT_TALK_DB)
+        return mixing.with_talk(mixing.padded(clip, 1, 1), self._talk(), depth, self.rng)
 
     def _talk(self) -> Audio:
         return mixing.trimmed(self._any(self.sources.sentences), 20)
 
     def _maybe_noisy(self, clip: Audio, share: float = NOISY_SHARE) -> Audio:
-        if self.rng.random() >= share:
-            return clip
-        noise = self._any(self.sources.noises)
-        return mixing.as_call(clip, noise, self.rng.uniform(*SNR_DB), self.rng)
+        return maybe_noisy(clip, self.sources, self.rng, share)
 
     def _any(self, items: Sequence[Item]) -> Item:
         return items[int(self.rng.integers(len(items)))]
+
+
+def maybe_noisy(clip: Audio, sources: Sources, rng: np.random.Generator, share: float) -> Audio:
+    """`clip`, or in `share` of cases, `clip` as a noisy telephone call."""
+    if rng.random() >= share:
+        return clip
+    noise = sources.noises[rng.integers(len(sources.noises))]
+    return mixing.as_call(clip, noise, rng.uniform(*SNR_DB), rng)

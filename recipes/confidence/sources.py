@@ -1,11 +1,12 @@
 """The speech and noise on which the confidence is fitted. No benchmark uses their languages."""
 
+import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from fewwords.audio import Floats
 from fewwords.engines.embedding import bundle
 from fewwords.engines.embedding.acoustic.observations import is_speech
 from fewwords.engines.embedding.training.augment import TELEPHONE_RATE
+from recipes.confidence.spellings import MANDARIN
 from recipes.mixing import padded
 
 RATE = 16_000
@@ -27,14 +29,14 @@ WORD_CORPORA = {
     "Mandarin": ("DSPSpeech-20", r"(?P<speaker>\d+)/\d+-(?P<word>0[0-689]|1[01])-0[1-3]\.wav"),
     "Serbian": ("voice-command-recognition", r"dataset/(?P<word>[a-z]+)-(?P<speaker>\d+-\d\d)"),
 }
-MANDARIN_SYLLABLES = {
-    **{"00": "shu zi", "01": "yu yin", "02": "yu yan", "03": "shi bie", "04": "zhong guo"},
-    **{"05": "zong gong", "06": "bei jing", "08": "shang hai", "09": "shang hang"},
-    **{"10": "fu dan", "11": "fan dian"},
-}
 SENTENCES = "rsample-100-cv-corpus-6.1-2020-12-11"
 BENCHMARK_LANGUAGES = {"en", "gu", "lt", "ml"}
 SENTENCE_COUNT = 1_200
+COMMAND_LANGUAGES = (
+    *("ca", "cs", "cy", "de", "el", "es", "et", "eu", "fi", "fr", "hu"),
+    *("id", "it", "lv", "nl", "pl", "pt", "ro", "ru", "sl", "sv-SE", "tr"),
+)
+COMMAND_WORDS = range(3, 13)
 NOISES = ("birds", "boat", "fireplace", "summer-night", "wind")
 BABBLE_VOICES = 6
 MIN_WORD_FRAMES = 8
@@ -44,10 +46,17 @@ Words: TypeAlias = dict[str, dict[str, list[Audio]]]
 """Takes by speaker, then by word. Each speaker has every word."""
 
 
+class Sentence(NamedTuple):
+    audio: Audio
+    words: list[str]
+
+
 @dataclass(frozen=True)
 class Sources:
     words: dict[str, Words]
     sentences: list[Audio]
+    commands: dict[str, list[Sentence]]
+    """By language."""
     noises: list[Floats]
     """At 8 kHz."""
 
@@ -61,13 +70,24 @@ def load(data: Path, rng: np.random.Generator) -> Sources:
     sentences = [_read(paths[index]) for index in rng.permutation(len(paths))[:SENTENCE_COUNT]]
     noises = [audio.read(next(data.glob(f"blanket/**/{name}.ogg"))) for name in NOISES]
     noises += [_babble(sentences[start::200][:BABBLE_VOICES]) for start in range(3)]
-    return Sources(words, sentences, [noise.at_rate(TELEPHONE_RATE).samples for noise in noises])
+    commands = {code: list(_commands(data / SENTENCES / code)) for code in COMMAND_LANGUAGES}
+    narrow = [noise.at_rate(TELEPHONE_RATE).samples for noise in noises]
+    return Sources(words, sentences, commands, narrow)
 
 
 def sentence_paths(folder: Path) -> list[Path]:
     """Common Voice's clips, which lie in a folder for each locale."""
     paths = sorted(folder.glob("*/clips/*.mp3"))
     return [path for path in paths if path.parts[-3].split("-")[0] not in BENCHMARK_LANGUAGES]
+
+
+def _commands(folder: Path) -> Iterator[Sentence]:
+    """The sentences that are as short as a command, and have only plain words."""
+    with (folder / "validated.tsv").open(encoding="utf-8") as table:
+        for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE):
+            words = re.sub(r"[.,!?;:]", " ", row["sentence"].lower()).split()
+            if len(words) in COMMAND_WORDS and "".join(words).isalpha():
+                yield Sentence(_read(folder / "clips" / row["path"]), words)
 
 
 def _read(path: Path) -> Audio:
@@ -95,7 +115,7 @@ def _by_speaker(takes: Iterable[tuple[str, str, Audio]]) -> Words:
 def _cut_syllables(words: Words) -> Words:
     """Short words, many of which rhyme, cut from the Mandarin ones at model-labelled boundaries."""
     takes = [
-        Take(tuple(MANDARIN_SYLLABLES[word].split()), Segment(clip), speaker)
+        Take(tuple(MANDARIN[word].split()), Segment(clip), speaker)
         for speaker, said in words.items()
         for word, clips in said.items()
         for clip in clips

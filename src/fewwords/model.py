@@ -18,6 +18,7 @@ from fewwords.engines.protocol import (
     Classifier,
     Listener,
     Pronouncing,
+    Ranking,
     Storable,
     Transcriber,
     Wakeable,
@@ -108,7 +109,7 @@ class Model:
         """`recognize`, for a caller that has prepared its arguments."""
         options = self.options_in_force(options)
         if self._transcriber is None and not options.needs_transcriber:
-            return self._classify(source)
+            return self._classify(source, options.alternatives)
         if options.words is not None and options.threshold is None:
             self._require_transcriber("recognise several entries in a row")
         self._require_transcriber("use a grammar or a threshold")
@@ -183,13 +184,17 @@ class Model:
     def _prepare(self, options: RecognitionOptions) -> tuple[Transcriber, Network | None]:
         """A transcriber that has all the words of `options`, and the sequences that they allow."""
         assert self._transcriber is not None
+        transcriber, allowed = self._transcriber, None
         if options.words is not None:
-            count = parse_word_count(options.words)
-            return self._transcriber, network.counted(len(self.entries), *count)
-        if (grammar := options.grammar) is None:
-            return self._transcriber, None
-        transcriber = self.transcriber_for(grammar)
-        return transcriber, grammar.network(transcriber.entries)
+            allowed = network.counted(len(self.entries), *parse_word_count(options.words))
+        elif grammar := options.grammar:
+            transcriber = self.transcriber_for(grammar)
+            allowed = grammar.network(transcriber.entries)
+        if not options.alternatives:
+            return transcriber, allowed
+        if not isinstance(transcriber, Ranking):
+            raise OptionError(f"The {self.engine} engine cannot give alternatives.")
+        return transcriber.with_alternatives(options.alternatives), allowed
 
     def _add_words(self, transcriber: Transcriber, grammar: Grammar) -> Transcriber:
         if self.engine != engines.DEFAULT or not self.language:
@@ -215,7 +220,7 @@ class Model:
         results += listener.push(block.samples, last=True)
         return Result(reason=Reason.TOO_LONG) if allowed and len(results) > 1 else join(results)
 
-    def _classify(self, source: Source) -> Result:
+    def _classify(self, source: Source, alternatives: int) -> Result:
         clip = source.read()
         if clip.seconds < MIN_CLIP_SECONDS or not np.ptp(clip.samples):
             return Result(reason=Reason.NO_SPEECH)
@@ -223,11 +228,12 @@ class Model:
             (shares,) = self.classifier.classify([Segment(clip)])
         except AudioError as error:  # an engine knows nothing of files, so it cannot name this one
             raise AudioError(str(error).replace(Source.name, source.name, 1)) from error
-        entry = self.entries[shares.argmax()]
-        confidence = round(float(shares.max()), 3)
-        return Result(
-            (Word(entry, 0.0, round(clip.seconds, 3), confidence),), confidence=confidence
-        )
+        ranked = []
+        for entry in np.argsort(-shares, kind="stable")[: max(1, alternatives)]:
+            confidence = round(float(shares[entry]), 3)
+            word = Word(self.entries[entry], 0.0, round(clip.seconds, 3), confidence)
+            ranked.append(Result((word,), confidence=confidence))
+        return replace(ranked[0], alternatives=tuple(ranked[:alternatives]))
 
 
 def _listen_after(transcriber: Transcriber, wake: str, threshold: float) -> Callable[..., Listener]:

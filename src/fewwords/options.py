@@ -11,8 +11,10 @@ from fewwords.grammar import Grammar
 WordCount: TypeAlias = int | tuple[int, int] | str
 """Exactly 4, or from 3 to 5 as (3, 5) or "3-5"."""
 
-DEFAULT_THRESHOLD = 0.5
+DEFAULT_THRESHOLD = 0.6
+"""A false accept is taken to cost one and a half times as much as a miss."""
 MAX_WORDS = 100
+MAX_ALTERNATIVES = 100
 MAX_UTTERANCE_SECONDS = 600
 
 
@@ -34,6 +36,8 @@ class RecognitionOptions:
     """Whether to refuse speech that is not in the vocabulary."""
     threshold: float | None = None
     """The lowest confidence to accept. None is the model's own threshold."""
+    alternatives: int = 0
+    """How many of the best distinct hypotheses each result should list."""
 
     @classmethod
     def of(cls, grammar: Grammar | str | os.PathLike[str] | None = None, **others: Any) -> Self:
@@ -58,6 +62,11 @@ class RecognitionOptions:
                 "A threshold has no effect when rejection is off. Give one or the other."
             )
         check_threshold(self.threshold)
+        if not (isinstance(self.alternatives, int) and 0 <= self.alternatives <= MAX_ALTERNATIVES):
+            raise OptionError(
+                f"The number of alternatives is {self.alternatives!r}. "
+                f"Give a whole number from 0 to {MAX_ALTERNATIVES}."
+            )
 
     @property
     def wants_default_grammar(self) -> bool:

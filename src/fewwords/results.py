@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import heapq
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
@@ -51,6 +52,8 @@ class Result:
     """The name of the grammar's public rule that matched."""
     slots: Mapping[str, str] = field(default_factory=dict, hash=False)
     """What was said for each of the grammar's `{slot:NAME}` tags."""
+    alternatives: tuple[Result, ...] = ()
+    """If they were asked for, the best distinct hypotheses. An accepted result is the first."""
     wake: Word | None = None
     """The wake word that began it, in a stream that has one."""
     refused: tuple[Word, ...] = field(default=(), repr=False, compare=False)
@@ -74,6 +77,8 @@ class Result:
             fields["wake"] = asdict(self.wake)
         if self.reason is not None:
             fields |= {"reason": self.reason.value, "nearest": self.nearest}
+        if self.alternatives:
+            fields["alternatives"] = [each.to_dict() for each in self.alternatives]
         if not self.final:
             fields["final"] = False
         return fields
@@ -89,7 +94,11 @@ def join(results: Sequence[Result]) -> Result:
         )
     if len(results) == 1:
         return results[0]
-    quietest = min(result.level for result in accepted)
+    return replace(_joined(results), alternatives=tuple(_joined_alternatives(results)))
+
+
+def _joined(results: Sequence[Result]) -> Result:
+    quietest = min(result.level for result in results if result.words)
     words: list[Word] = []
     for result in results:
         for word in result.words or (result.refused if result.level > quietest - FAINT_DB else ()):
@@ -99,6 +108,24 @@ def join(results: Sequence[Result]) -> Result:
             else:
                 words.append(word)
     return Result(tuple(words), confidence=joint_confidence(words))
+
+
+def _joined_alternatives(results: Sequence[Result]) -> Iterator[Result]:
+    """Each changes some of the utterances. Those that lose the least confidence come first."""
+    count = max(len(result.alternatives) for result in results)
+    unchanged: dict[int, Result] = {}
+    best = [(1.0, unchanged)]
+    for number, result in enumerate(results):
+        own = max(result.confidence if result.words else 1 - result.confidence, 0.001)
+        others = result.alternatives[1:] if result.words else result.alternatives
+        best += [
+            (ratio * other.confidence / own, changes | {number: other})
+            for ratio, changes in best
+            for other in others
+        ]
+        best[1:] = heapq.nlargest(count - 1, best[1:], key=lambda each: each[0])
+    for _, changes in best[:count]:
+        yield _joined([changes.get(number, result) for number, result in enumerate(results)])
 
 
 def joint_confidence(parts: Sequence[Word | Result]) -> float:

@@ -67,5 +67,8 @@ class Stream:
 
 def with_meaning(result: Result, grammar: Grammar | None) -> Result:
     """`result`, with the value, intent and slots that the grammar gives its words."""
-    meaning = grammar.meaning(result.text) if grammar and result.words else None
-    return replace(result, **meaning._asdict()) if meaning else result
+    if grammar is None:
+        return result
+    others = tuple(with_meaning(each, grammar) for each in result.alternatives)
+    meaning = grammar.meaning(result.text) if result.words else None
+    return replace(result, alternatives=others, **(meaning._asdict() if meaning else {}))

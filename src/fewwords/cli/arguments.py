@@ -95,6 +95,9 @@ recognition = combine(
         f"[default: the model's, which is {DEFAULT_THRESHOLD:g} unless it was trained with another]"
     ),
 )
+alternatives = click.option(
+    "--alternatives", default=0, metavar="N", help="Also list the N best distinct hypotheses."
+)
 
 
 def _parse_layers(text: str) -> tuple[int, ...]:

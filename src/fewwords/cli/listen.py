@@ -29,6 +29,7 @@ NOTHING: tuple[Word | None, str] = (None, "")
 @arguments.as_json
 @click.option("--partial", is_flag=True, help="Also print the words so far, as they change.")
 @arguments.recognition
+@arguments.alternatives
 @arguments.timers
 @arguments.wake
 def listen(

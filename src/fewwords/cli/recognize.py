@@ -23,6 +23,7 @@ CSV_COLUMNS = (
     "error",
     "intent",
     "slots",
+    "alternatives",
 )
 
 
@@ -40,6 +41,7 @@ CSV_COLUMNS = (
     "--labels", "FOLDER", "Also write Audacity labels here, in a new file for each recording."
 )
 @arguments.recognition
+@arguments.alternatives
 @arguments.channel
 @arguments.workers
 def recognize(
@@ -100,8 +102,8 @@ def _show(path: str, outcome: Result | AudioError, output_format: str, *, is_alo
     if output_format == "json":
         terminal.show_json(fields)
     elif output_format == "csv":
-        if "slots" in fields:
-            fields["slots"] = terminal.to_json(fields["slots"])
+        for nested in fields.keys() & {"slots", "alternatives"}:
+            fields[nested] = terminal.to_json(fields[nested])
         terminal.show_csv(fields.get(column) for column in CSV_COLUMNS)
     elif isinstance(outcome, Result):
         if output_format == "audacity":

@@ -62,6 +62,7 @@ VOSK_PORT = 2700
     help="The language to tell clients, such as ml or en. [default: the model's]",
 )
 @arguments.recognition
+@arguments.alternatives
 @arguments.timers
 @arguments.wake
 @arguments.path_option("--grammars", "FOLDER", "JSGF files that a request may choose by name.")

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -68,7 +68,7 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(_escape(f"warning: {message}"), file=sys.stderr)  # a progress bar bypasses `_PlainText`
 
 
-def to_json(fields: Mapping[str, Any]) -> str:
+def to_json(fields: object) -> str:
     return json.dumps(fields, ensure_ascii=False)
 
 
@@ -85,7 +85,13 @@ def show_csv(cells: Iterable[str | float | None]) -> None:
 
 
 def summarise(result: Result) -> str:
-    """A result in one line: its words and what they stand for, or why there are none."""
+    """A line for `result`, and an indented one for each alternative."""
+    others = (f"  {each.confidence:.3f}  {_line(each)}" for each in result.alternatives)
+    return "\n".join([_line(result), *others])
+
+
+def _line(result: Result) -> str:
+    """Its words and what they stand for, or why there are none."""
     if result.reason is not None:
         nearest = f"; nearest: {result.nearest}" if result.nearest else ""
         return f"({_EXPLANATIONS[result.reason]}{nearest})"

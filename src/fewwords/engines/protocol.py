@@ -105,6 +105,14 @@ class Transcriber(Classifier, Protocol):
 
 
 @runtime_checkable
+class Ranking(Transcriber, Protocol):
+    """A transcriber that can also tell what else may have been said."""
+
+    def with_alternatives(self, count: int) -> Transcriber:
+        """A copy whose final results have up to `count` alternatives."""
+
+
+@runtime_checkable
 class Wakeable(Transcriber, Protocol):
     """A transcriber that can also find a wake word anywhere in running sound."""
 

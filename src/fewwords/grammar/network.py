@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -37,8 +37,6 @@ class Network:
     finals: tuple[int, ...]
     is_free: bool = False
     """Whether this is no constraint, so that each word is accepted or rejected alone."""
-    is_count: bool = False
-    """Whether this limits only the number of entries."""
     meaning_of: Callable[[Sequence[int]], Meaning | None] | None = None
     """A sentence's value, intent and slots, if the grammar has tags. If not, its words count."""
     final_costs: tuple[float, ...] = ()
@@ -48,6 +46,12 @@ class Network:
         """For each node, the fewest entries that finish a sentence."""
         found = distances(self.finals, ((arc.target, arc.source) for arc in self.arcs))
         return [found.get(node, 0) for node in range(self.nodes)]
+
+    @cached_property
+    def density(self) -> float:
+        """The mean share of its entries that a node offers: 1 for a count, and low for a list."""
+        sources, entries = {arc.source for arc in self.arcs}, {arc.entry for arc in self.arcs}
+        return min(1, len(self.arcs) / (len(sources) * len(entries)))
 
     def differs(self, first: Sequence[int], second: Sequence[int]) -> bool:
         """Whether two sentences give different results."""
@@ -70,7 +74,7 @@ def counted(entries: int, fewest: int, most: int) -> Network:
         limit = MAX_COUNTED_ARCS // entries
         raise GrammarError(f"With {entries:,} entries, a word count may be at most {limit:,}.")
     arcs = tuple(Arc(node, node + 1, entry) for node in range(most) for entry in range(entries))
-    return Network(most + 1, arcs, tuple(range(fewest, most + 1)), is_count=True)
+    return Network(most + 1, arcs, tuple(range(fewest, most + 1)))
 
 
 @lru_cache(maxsize=CACHED_NETWORKS)

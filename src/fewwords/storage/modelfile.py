@@ -14,7 +14,8 @@ from safetensors import SafetensorError, safe_open
 from fewwords.errors import ModelError, file_errors
 from fewwords.storage.files import write_atomically
 
-FORMAT = 3
+FORMAT = 4
+_FORMAT_3_THRESHOLD = 0.5
 _METADATA_KEY = "fewwords"
 
 
@@ -64,6 +65,9 @@ def read(path: Path) -> tuple[Stored, dict[str, Any]]:
         entries = tuple(header["entries"])
         _check_vocabulary(entries, header["training"])
         _check_threshold(header["training"].get("threshold", 0))
+        if header["format"] == 3 and header["training"].get("threshold") == _FORMAT_3_THRESHOLD:
+            # That was the default for its own confidence, which loading replaces.
+            del header["training"]["threshold"]
         stored = Stored(header["engine"], entries, header["settings"], tensors, header["format"])
         return stored, header["training"]
     except (SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:

@@ -48,6 +48,7 @@ class EmbeddingClassifier:
         self.confidence = confidence
         self.lexicon = lexicon
         self.statistics = statistics
+        self._alternatives = 0
         self._graphs: WeakKeyDictionary[Network, dict[bool, SearchGraph]] = WeakKeyDictionary()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -76,6 +77,11 @@ class EmbeddingClassifier:
             row[:] = np.exp(scores - scores.max())
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
+    def with_alternatives(self, count: int) -> Self:
+        twin = type(self)(self.entries, *self._parts())
+        twin._graphs, twin._alternatives = self._graphs, count
+        return twin
+
     def listen(
         self, rate: int, network: Network | None, threshold: float, timers: Timers | None
     ) -> Listener:
@@ -99,8 +105,9 @@ class EmbeddingClassifier:
             self.confidence,
             free_graph=self._graph(free, filler=True),
             nearest_graph=self._graph(one_of(count), filler=False),
-            is_count=network is not None and network.is_count,
+            density=network.density if network else 1,
             threshold=threshold,
+            alternatives=self._alternatives,
             frame_seconds=self.encoder.front_end.frame_seconds,
         )
         return self._graph(network or any_sequence(count, 1), filler=threshold > 0), rule

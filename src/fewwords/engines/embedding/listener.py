@@ -7,6 +7,7 @@ import numpy as np
 
 from fewwords.audio import Floats
 from fewwords.engines.embedding.acoustic.voice import NO_LEVEL, ONSET_FRAMES, MainVoice
+from fewwords.engines.embedding.confidence import alternatives
 from fewwords.engines.embedding.confidence.decision import DecisionRule
 from fewwords.engines.embedding.encoder.network import LEVEL, SPEECH, FrameStream
 from fewwords.engines.embedding.search.decoder import MAX_CELLS
@@ -156,11 +157,19 @@ class FrameListener:
 
     def _decide(self, utterance: Utterance) -> Result:
         decide = self._rule.as_a_whole if self._is_constrained else self._rule.word_by_word
-        result, seconds = decide(utterance.complete()), self._stream.seconds
-        if not result.words or result.words[-1].end <= seconds:
+        result = decide(utterance.complete())
+        if self._rule.alternatives:
+            result = replace(result, alternatives=alternatives.find(result, utterance, self._rule))
+        return self._within_audio(result)
+
+    def _within_audio(self, result: Result) -> Result:
+        """The stream's last frame is padded, but no word may end after the audio does."""
+        if result.alternatives:
+            others = tuple(map(self._within_audio, result.alternatives))
+            result = replace(result, alternatives=others)
+        if not result.words or result.words[-1].end <= self._stream.seconds:
             return result
-        # The stream's last frame is padded, but no word may end after the audio does.
-        last = replace(result.words[-1], end=math.floor(seconds * 1000) / 1000)
+        last = replace(result.words[-1], end=math.floor(self._stream.seconds * 1000) / 1000)
         return replace(result, words=(*result.words[:-1], last))
 
     def _cut(self) -> Result | None:
@@ -175,7 +184,9 @@ class FrameListener:
         if end < len(utterance.frames) // 2:
             return self._finish()
         self._restart(utterance.start + end)
-        return self._rule.word_by_word(settled)
+        result = self._rule.word_by_word(settled)
+        is_asked = self._rule.alternatives and result.words
+        return replace(result, alternatives=(result,)) if is_asked else result
 
     def _search(self) -> Utterance:
         """Bring the search up to date. A pause is searched only if speech follows it."""

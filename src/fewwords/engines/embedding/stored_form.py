@@ -20,6 +20,8 @@ from fewwords.storage.modelfile import Stored
 NAME = "embedding"
 MAX_VALUE = 1e6
 MAX_SUM = 1e12
+UNKNOWN_TAKES = 5
+"""For a word model that kept no count. Assuming fewer would accept more impostors."""
 OLD_TUNING_NAMES = {
     "silence_weight": "quiet_weight",
     "shrinkage": "doubt",
@@ -42,9 +44,10 @@ def pack(entries: tuple[str, ...], parts: Parts) -> Stored:
         "encoder": np.frombuffer(encoder.graph, np.uint8),
         "variants": models.variants.astype(np.int32),
         "lengths": models.lengths.astype(np.int32),
-        "typed": models.typed,
+        "model_takes": models.takes.astype(np.int32),
         "costs": models.costs,
         "discriminants": models.discriminants,
+        "peaks": models.peaks,
         "codebook": models.codebook,
     }
     if lexicon.text_model:
@@ -73,16 +76,19 @@ def pack(entries: tuple[str, ...], parts: Parts) -> Stored:
 def unpack(stored: Stored) -> Parts:
     """The inverse of `pack`, for a file of any format. It refuses parts that do not fit."""
     if stored.format < 3:
-        stored = _upgraded(stored)
+        stored = _from_format_2(stored)
+    if stored.format < 4:
+        stored = _from_format_3(stored)
     encoder, count = Encoder(stored.tensors["encoder"].tobytes()), len(stored.entries)
     variants = _counts(stored, "variants", count, least=1)
     lengths = _counts(stored, "lengths", variants.sum(), least=1)
     models = WordModels(
         variants,
         lengths,
-        stored.weights("typed", len(lengths)).clip(0, 1),
+        _counts(stored, "model_takes", len(lengths), least=0),
         stored.weights("costs", count),
         stored.weights("discriminants", lengths.sum(), encoder.width),
+        stored.weights("peaks", lengths.sum()).clip(1e-9),
         stored.weights("codebook", max(1, len(stored.tensors["codebook"])), encoder.width),
         Tuning(**stored.settings["tuning"]),
     )
@@ -165,8 +171,8 @@ def _statistics(stored: Stored, models: WordModels) -> Statistics:
     return Statistics(recorded, scatter, frames, counter_vectors)
 
 
-def _upgraded(stored: Stored) -> Stored:
-    """Formats 1 and 2 keep their word models, and get this release's confidence."""
+def _from_format_2(stored: Stored) -> Stored:
+    """Formats 1 and 2 have other names, and one word model for each entry."""
     old, old_tuning = stored.tensors, stored.settings["tuning"]
     names = {field.name: OLD_TUNING_NAMES.get(field.name, field.name) for field in fields(Tuning)}
     tuning = {new: old_tuning[name] for new, name in names.items() if name in old_tuning}
@@ -176,5 +182,17 @@ def _upgraded(stored: Stored) -> Stored:
         "costs": old["rarity"],
         "codebook": old["general_units"],
     }
-    settings = {"tuning": tuning, "confidence": bundle.confidence().factors}
+    return replace(stored, settings={"tuning": tuning}, tensors=tensors)
+
+
+def _from_format_3(stored: Stored) -> Stored:
+    """Its confidence weighs features that are gone, so it gets this release's."""
+    is_recorded = stored.tensors["typed"] == 0
+    takes = UNKNOWN_TAKES * is_recorded
+    if "takes" in stored.tensors:
+        takes = stored.tensors["takes"].repeat(stored.tensors["variants"]) * is_recorded
+    settings = stored.settings | {"confidence": bundle.confidence().factors}
+    # The states' means were not kept. A discriminant's length is its peak, or a little more.
+    peaks = np.linalg.norm(stored.tensors["discriminants"], axis=1)
+    tensors = stored.tensors | {"model_takes": takes, "peaks": peaks}
     return replace(stored, settings=settings, tensors=tensors)

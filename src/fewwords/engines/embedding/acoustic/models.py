@@ -6,7 +6,7 @@ A *unit* is a column of the scores: background, filler, pause, and then each sta
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,12 +36,14 @@ class WordModels:
     """(entries,): the number of word models."""
     lengths: Indices
     """(models,): the number of states."""
-    typed: Floats
-    """(models,): 1 for a model that was predicted from text alone, and otherwise 0."""
+    takes: Indices
+    """(models,): how many went into each. With 0, it was predicted from text alone."""
     costs: Floats
     """(entries,): what a path pays for an entry that training heard less often than others."""
     discriminants: Floats
     """(states, width): a frame's score under a state is its dot product with this."""
+    peaks: Floats
+    """(states,): the score of a frame that is exactly the state's mean."""
     codebook: Floats
     """(vectors, width): the sounds of speech in general, from which the filler chooses."""
     tuning: Tuning
@@ -50,11 +52,13 @@ class WordModels:
     def of(
         cls, chains: Sequence[Sequence[Floats]], costs: Floats, codebook: Floats, tuning: Tuning
     ) -> WordModels:
-        """From the discriminants of each variant of each entry. None is marked as typed."""
+        """From the means of the states of each variant of each entry. Each counts as one take."""
         flat = [chain for own in chains for chain in own]
         variants, lengths = (np.array([*map(len, each)], np.intp) for each in (chains, flat))
-        typed = np.zeros(len(flat), np.float32)
-        return cls(variants, lengths, typed, costs, np.concatenate(flat), codebook, tuning)
+        takes = np.ones_like(lengths)
+        means = np.concatenate(flat)
+        peaks = np.linalg.norm(means, axis=1).clip(1e-9)
+        return cls(variants, lengths, takes, costs, means, peaks, codebook, tuning)
 
     @cached_property
     def first_models(self) -> Indices:
@@ -64,14 +68,25 @@ class WordModels:
     def first_states(self) -> Indices:
         return np.asarray(self.lengths.cumsum() - self.lengths)
 
-    @cached_property
-    def norms(self) -> Floats:
-        """(states,): the length of each discriminant."""
-        return np.asarray(np.linalg.norm(self.discriminants, axis=1).clip(1e-9))
-
     def chain(self, model: int) -> Floats:
         """The discriminants of one word model."""
-        return self.discriminants[self.first_states[model] :][: self.lengths[model]]
+        return self.discriminants[self._states_of_model(model)]
+
+    def commonness(self, model: int) -> Floats:
+        """How well the nearest vector of the codebook fits each state of a word model."""
+        if model not in self._commonness:
+            states = self._states_of_model(model)
+            scores = self.discriminants[states] @ self.codebook.T
+            self._commonness[model] = scores.max(axis=1) / self.peaks[states]
+        return self._commonness[model]
+
+    @cached_property
+    def _commonness(self) -> dict[int, Floats]:
+        """Filled on demand, because most of a long list is never heard."""
+        return {}
+
+    def _states_of_model(self, model: int) -> slice:
+        return slice(self.first_states[model], self.first_states[model] + self.lengths[model])
 
     def models_of(self, entry: int) -> range:
         return range(self.first_models[entry], self.first_models[entry] + self.variants[entry])
@@ -83,8 +98,17 @@ class WordModels:
 
     def only(self, entries: Sequence[int]) -> WordModels:
         """The models of `entries`, which are numbered afresh in that order."""
-        chains = [[self.chain(model) for model in self.models_of(entry)] for entry in entries]
-        return self.of(chains, self.costs[list(entries)], self.codebook, self.tuning)
+        models = [model for entry in entries for model in self.models_of(entry)]
+        states = np.r_[tuple(map(self.states_of, entries))]
+        return replace(
+            self,
+            variants=self.variants[list(entries)],
+            costs=self.costs[list(entries)],
+            lengths=self.lengths[models],
+            takes=self.takes[models],
+            discriminants=self.discriminants[states],
+            peaks=self.peaks[states],
+        )
 
     def score(self, observed: Observations, faintness: Floats) -> Floats:
         """The score of each frame under each unit: shape (frames, units)."""

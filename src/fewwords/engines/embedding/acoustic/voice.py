@@ -37,15 +37,21 @@ def depths(observed: Observations) -> Floats:
     return np.asarray(main_level(observed) - observed.levels)
 
 
-def faintness(observed: Observations, tuning: Tuning) -> Floats:
-    """From 0 for a frame of the main voice, to 1 for one that is surely background.
+def word_depths(observed: Observations) -> Floats:
+    """`depths`, where a frame counts as loud as its loudest neighbour.
 
-    A consonant can be 30 dB below its vowel, so a frame counts as loud as its loudest neighbour.
+    That is because a consonant can be 30 dB below its vowel.
     """
     depth = depths(observed)
     for _ in range(NEIGHBOUR_FRAMES):
         np.minimum(depth[1:], depth[:-1], out=depth[1:])
         np.minimum(depth[:-1], depth[1:], out=depth[:-1])
+    return depth
+
+
+def faintness(observed: Observations, tuning: Tuning) -> Floats:
+    """From 0 for a frame of the main voice, to 1 for one that is surely background."""
+    depth = word_depths(observed)
     share = (depth - tuning.faint_from_db) / (tuning.faint_to_db - tuning.faint_from_db)
     return np.minimum(np.maximum(share, 0), 1)
 

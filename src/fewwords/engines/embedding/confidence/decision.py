@@ -7,7 +7,7 @@ from fewwords.engines.embedding.acoustic.models import WordModels
 from fewwords.engines.embedding.acoustic.voice import main_level
 from fewwords.engines.embedding.confidence import features
 from fewwords.engines.embedding.confidence.model import ConfidenceModel
-from fewwords.engines.embedding.search.graph import SearchGraph, words_of
+from fewwords.engines.embedding.search.graph import PathSegment, SearchGraph, words_of
 from fewwords.engines.embedding.search.hypothesis import Hypothesis
 from fewwords.results import UNKNOWN, Reason, Result, Word, joint_confidence
 
@@ -15,7 +15,7 @@ MIN_UNKNOWN_FRAMES = 6
 """Less speech than this beside a word is a breath or a part of that word."""
 MAX_UNKNOWN_FAINTNESS = 0.75
 """One digit of a string can be 20 dB below another, and must not be dropped in silence."""
-MIN_EXTRA_FRAMES = 5
+MIN_EXTRA_SPEECH = 0.2
 """This much unexplained speech makes the reason for a rejection "extra-speech"."""
 
 
@@ -28,9 +28,11 @@ class DecisionRule:
     """Any sequence of entries and other speech."""
     nearest_graph: SearchGraph
     """One entry and no filler, to name the nearest entry when the filler took everything."""
-    is_count: bool
-    """Whether the constraint is a word count."""
+    density: float
+    """That of the constraint's network."""
     threshold: float
+    alternatives: int
+    """How many each result should have."""
     frame_seconds: float
 
     def word_by_word(self, hypothesis: Hypothesis) -> Result:
@@ -49,24 +51,22 @@ class DecisionRule:
             level=level,
         )
 
-    def as_a_whole(self, hypothesis: Hypothesis) -> Result:
+    def as_a_whole(self, hypothesis: Hypothesis, free: Sequence[PathSegment] = ()) -> Result:
         """Accept all the words or none.
 
-        A constraint can split, merge, replace or drop words. A free search shows where it has.
+        A constraint can split, merge, replace or drop words. A `free` path shows where it has.
         """
         if not hypothesis.words:
             return Result(reason=Reason.NO_MATCH, nearest=self._nearest(hypothesis))
         measured = features.of_words(hypothesis, self.models)
-        free = self.free_graph.search(hypothesis.scores)
-        whole = features.of_utterance(
-            hypothesis, measured, free, self.models, is_count=self.is_count
-        )
+        free = free or self.free_graph.search(hypothesis.scores)
+        whole = features.of_utterance(hypothesis, measured, free, self.models, self.density)
         confidence = round(self.confidence.probabilities([whole])[0], 3)
         result = Result(tuple(self._words(hypothesis, measured)), confidence=confidence)
         if confidence >= self.threshold:
             return result
         has_more_words = len(words_of(free)) > len(result.words)
-        is_extra = has_more_words or features.extra_speech(hypothesis) >= MIN_EXTRA_FRAMES
+        is_extra = has_more_words or whole.extra_speech >= MIN_EXTRA_SPEECH
         is_match = min(word.confidence for word in result.words) >= self.threshold / 2
         reason = Reason.EXTRA_SPEECH if is_extra and is_match else Reason.NO_MATCH
         return Result(reason=reason, nearest=result.text, confidence=confidence)
@@ -83,7 +83,7 @@ class DecisionRule:
     def _with_unknowns(self, hypothesis: Hypothesis, words: Sequence[Word]) -> list[Word]:
         """The accepted words, with one unknown word for each stretch of refused speech."""
         is_audible = hypothesis.faintness < MAX_UNKNOWN_FAINTNESS
-        speech = is_audible & (hypothesis.observed.speech > features.SURE_SPEECH)
+        speech = is_audible & hypothesis.is_sure_speech
         shown: list[Word] = []
         start, none_is_right = 0, 1.0
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -30,9 +30,9 @@ from fewwords.grammar.network import Network
 
 NO_ENTRY = -1
 MAX_STATES = 10_000_000
-PRIOR_WEIGHT = 0.25
+PRIOR_WEIGHT = 0.17
 """The score that one unit of a grammar's log-probability is worth. The confidence model finds that
-a margin of 1 between rivals is worth about 4 in log-odds."""
+a margin of 1 between rivals is worth about 6 in log-odds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +55,20 @@ class PathSegment:
 def words_of(path: Iterable[PathSegment]) -> list[PathSegment]:
     """The segments that are entries, without the background and filler between them."""
     return [segment for segment in path if segment.entry != NO_ENTRY]
+
+
+def unmatched_words(path: Sequence[PathSegment], other: Sequence[PathSegment]) -> list[PathSegment]:
+    """The words of `path` that `other` lacks. Of two that overlap one there, the longer matches."""
+    candidates, unmatched = words_of(other), []
+    for word in sorted(words_of(path), key=lambda word: -len(word.units)):
+        for candidate in candidates:
+            is_overlapping = candidate.start < word.end and word.start < candidate.end
+            if is_overlapping and candidate.entry == word.entry:
+                candidates.remove(candidate)
+                break
+        else:
+            unmatched.append(word)
+    return unmatched
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """The search of one utterance, kept up to date as its frames arrive."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,9 +13,16 @@ from fewwords.engines.embedding.acoustic.observations import (
     Observations,
     observe,
 )
+from fewwords.engines.embedding.search import lattice
 from fewwords.engines.embedding.search.decoder import Decoder
-from fewwords.engines.embedding.search.graph import NO_ENTRY, PathSegment, SearchGraph
-from fewwords.engines.embedding.search.hypothesis import Hypothesis, score_margins
+from fewwords.engines.embedding.search.graph import (
+    NO_ENTRY,
+    PathSegment,
+    SearchGraph,
+    unmatched_words,
+    words_of,
+)
+from fewwords.engines.embedding.search.hypothesis import Hypothesis
 
 EDGE_STATES = 3
 """A path further than this from both ends of an entry has said a part, and has a part to come."""
@@ -25,7 +33,7 @@ class Utterance:
         """Begin with `frames`, of which the first is frame `start` of the stream."""
         self.start = start
         self.frames = frames
-        self._graph = graph
+        self.graph = graph
         self._models = models
         self._decoder = Decoder(graph.states)
         self._observed = observe(frames, models.codebook, models.tuning)
@@ -72,20 +80,29 @@ class Utterance:
 
     def complete(self) -> Hypothesis:
         """The best path that the network allows."""
-        return self._hypothesis(self._graph.best_segments(self._decoder))
+        return self._hypothesis(self.graph.best_segments(self._decoder))
+
+    def n_best(self) -> Iterator[Hypothesis]:
+        """`complete`, and then each other path that gives a distinct result, best first."""
+        best = self.complete()
+        for number, (behind, segments) in enumerate(lattice.n_best(self.graph, self._decoder)):
+            words = words_of(segments)
+            changed = unmatched_words(segments, best.segments) or words
+            margins = [-behind if word in changed else lattice.MAX_MARGIN for word in words]
+            yield replace(best, segments=segments, margins=margins) if number else best
 
     def to_best_node(self) -> Hypothesis:
         """The best path so far that does not stop inside an entry."""
-        path = self._decoder.best_path(self._graph.states.first_node + self.best_node())
-        return self._hypothesis(self._graph.segments(path))
+        path = self._decoder.best_path(self.graph.states.first_node + self.best_node())
+        return self._hypothesis(self.graph.segments(path))
 
     def settled(self) -> Hypothesis:
         """The best path so far, less an entry that is still being said."""
         state, _ = self._decoder.best_state()
-        segments = self._graph.segments(self._decoder.best_path(state))
+        segments = self.graph.segments(self._decoder.best_path(state))
         return self._hypothesis(segments if segments[-1].entry == NO_ENTRY else segments[:-1])
 
     def _hypothesis(self, segments: Sequence[PathSegment]) -> Hypothesis:
-        margins = score_margins(self._graph, self._decoder, segments)
+        margins = lattice.margins(self.graph, self._decoder, segments)
         scores = self._scores[: len(self.frames)]
         return Hypothesis(self.start, segments, margins, self._observed, self._faintness, scores)

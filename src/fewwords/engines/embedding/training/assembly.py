@@ -46,9 +46,10 @@ def assemble(
     if statistics.recorded:
         for number in np.flatnonzero(takes == 0).tolist():
             vectors[models.states_of(number)] *= TYPED_GAIN
-    typed = np.ones_like(models.typed)
-    typed[models.first_models[takes > 0]] = 0
-    return replace(models, discriminants=vectors, typed=typed)
+    model_takes = np.zeros_like(models.takes)
+    model_takes[models.first_models] = takes
+    peaks = np.vecdot(vectors, models.discriminants).clip(1e-9)
+    return replace(models, discriminants=vectors, peaks=peaks, takes=model_takes)
 
 
 def _map_means(

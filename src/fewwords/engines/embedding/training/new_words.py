@@ -44,7 +44,8 @@ def add_words(classifier: EmbeddingClassifier, words: Sequence[TypedEntry]) -> E
         variants=np.append(own.variants, added.variants[: len(new)]),
         costs=np.append(own.costs, added.costs[: len(new)]),
         lengths=np.append(own.lengths, added.lengths[:models]),
-        typed=np.append(own.typed, added.typed[:models]),
+        takes=np.append(own.takes, added.takes[:models]),
+        peaks=np.append(own.peaks, added.peaks[:states]),
         discriminants=np.concatenate([own.discriminants, added.discriminants[:states]]),
     )
     return EmbeddingClassifier(
