@@ -9,8 +9,10 @@ import multiprocessing
 import pickle
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from http import HTTPStatus
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -58,8 +60,10 @@ class Worker:
             reply = pipe.recv()
         except (OSError, EOFError) as error:
             self._stop()
+            is_late = isinstance(error, TimeoutError)
+            cause = f"it took over {MAX_SECONDS} s" if is_late else "the worker process ended"
             raise RequestError(
-                f"The {brought.field} could not be compiled within {MAX_SECONDS} s.",
+                f"The {brought.field} could not be compiled: {cause}.",
                 HTTPStatus.SERVICE_UNAVAILABLE,
             ) from error
         if isinstance(reply, str):
@@ -129,11 +133,17 @@ class _Pickler(pickle.Pickler):
     def persistent_id(self, value: object) -> str | None:
         return self._names.get(id(value))
 
-    def reducer_override(self, value: object) -> Any:
+    def reducer_override(self, value: Any) -> Any:
         """A grammar's own pickle is only its text, which would have to be compiled again."""
         if isinstance(value, Grammar):
             return object.__new__, (Grammar,), vars(value)
+        if hasattr(value, "cache_parameters"):  # pickle would look for such a function by name
+            return _cached, (value.__wrapped__, value.cache_parameters()["maxsize"])
         return NotImplemented
+
+
+def _cached(function: Callable[..., Any], size: int) -> Callable[..., Any]:
+    return lru_cache(size)(function)
 
 
 class _Unpickler(pickle.Unpickler):
