@@ -448,9 +448,33 @@ def test_a_config_gets_no_reply_and_changes_what_follows(server):
         assert heard(say(7, 4, 7), phrase_list=[text(4, 7), UNKNOWN])["text"] == text(7, 4, 7)
         assert heard(say(7, 9, 4))["text"] == ""  # refused whole, and not cut to the listed words
         assert heard(say(9))["text"] == ""
-        reply = heard(say(4), words=True, max_alternatives=3)
-        assert reply.pop("alternatives") == [reply]
+        reply = heard(say(4), words=True)
         assert reply["text"] == reply["result"][0]["word"] == text(4)
+
+
+def test_alternatives_are_the_offline_ones_and_vosks_first_is_the_answer(pin_server, demo_model):
+    def ranked(alternatives):
+        return [(each["text"], each["intent"], each["confidence"]) for each in alternatives]
+
+    samples = np.frombuffer(pcm(SPEECH), "<i2")
+    offline = demo_model.recognize(samples, RATE, grammar=GRAMMARS["pin"], alternatives=3)
+    expected = [
+        (r.value, "pin", pytest.approx(r.confidence, abs=0.01)) for r in offline.alternatives
+    ]
+    assert len({value for value, *_ in expected}) == 3
+    assert ranked(transcribe(pin_server, encode(SPEECH), alternatives=3).alternatives) == expected
+    with connect(pin_server, AT_RATE) as websocket:
+
+        def heard(samples, **config):
+            websocket.send(json.dumps({"config": config}))
+            exchange(websocket, pcm(samples))
+            return exchange(websocket, {"reset": 1})
+
+        assert ranked(heard(SPEECH, max_alternatives=3)["alternatives"]) == expected
+        reply = heard(doubtful(), word_count=1, threshold=1)
+        refusal, nearest, _ = reply.pop("alternatives")
+        assert (refusal, refusal["text"], nearest["text"]) == (reply, "no-match", text(4))
+        assert "alternatives" not in heard(say(4), max_alternatives=0)
 
 
 def test_what_a_config_cannot_use_is_named_once_and_the_call_goes_on(server):
@@ -547,6 +571,18 @@ def test_a_command_is_answered_once_and_without_waiting_for_audio_stop(pin_serve
         "no-input",
         "no-input",
     ]
+
+
+def test_vosk_is_told_of_the_wake_word_before_the_command_ends(demo_model):
+    with (
+        serving(demo_model, grammar=GRAMMARS["pin"], wake=text(9)) as http,
+        connect(http, AT_RATE) as websocket,
+    ):
+        heard = replies(websocket, pcm(say(1.0, 9, 1.5, 4, 0, 7, 1, 2.0)))
+    *partials, final = [reply for reply in heard if "wake" in reply]
+    assert (partials[0]["partial"], final["text"]) == ("", "4071")
+    assert partials[0]["wake"]["word"] == final["wake"]["word"] == text(9)
+    assert final["wake"]["start"] == pytest.approx(1.0, abs=0.2)
 
 
 def test_a_wake_word_is_served_to_vosk_and_as_a_service_of_its_own(demo_model):

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from fewwords.corpus.spelling import quote_some
 from fewwords.errors import OptionError
+from fewwords.options import MAX_ALTERNATIVES
 from fewwords.results import UNKNOWN, Reason, Result, Word, join, joint_confidence
 from fewwords.server.fields import whole_number
 from fewwords.server.service import CHOICES, CHOSEN_TIMERS, Prompt, Service
@@ -40,7 +41,10 @@ def choices_in(config: Mapping[str, Any]) -> Mapping[str, object]:
         raise OptionError("A client cannot choose a model. Choose a grammar instead.")
     if config.get("words", True) not in (True, False):
         raise OptionError('In a config, "words" is true or false. Give "word_count" instead.')
-    return {**config, "words": config.get("word_count")}
+    choices = {**config, "words": config.get("word_count")}
+    if (most := config.get("max_alternatives")) is not None:
+        choices["alternatives"] = min(whole_number(most, "max_alternatives"), MAX_ALTERNATIVES)
+    return choices
 
 
 class Call:
@@ -48,9 +52,9 @@ class Call:
         self._service = service
         self._rate = DEFAULT_RATE
         self._shows_words = True
-        self._shows_alternatives = False
         self._seconds = 0.0  # times count from the start of the call, through every restart
         self._unsent: list[Result] = []
+        self._partial: Json
         self._warnings: deque[str] = deque(maxlen=MAX_WARNINGS)
         self.configure(prompt, {"sample_rate": rate} if rate else {})
 
@@ -62,7 +66,6 @@ class Call:
         self._warnings.extend(prompt.own.warnings if prompt.own else ())
         self._rate = whole_number(config.get("sample_rate", self._rate), "sample_rate")
         self._shows_words = config.get("words", self._shows_words)
-        self._shows_alternatives = bool(config.get("max_alternatives", self._shows_alternatives))
         self._restart()
 
     def receive(self, pcm: bytes) -> None:
@@ -77,16 +80,13 @@ class Call:
         del self._waiting[: len(block)]
         self._seconds += len(block) / self._bytes_in(1)
         self._unsent += self._stream.feed(block)
-        # Asterisk can take the last partial for the answer. Under a constraint, an utterance is
-        # accepted whole or not at all, so no word is safe to show before it ends.
-        if not self.prompt.options.is_constrained:
-            settled = self._seconds - self._stream_start - SETTLING_SECONDS
-            words = [word.word for word in self._stream.partial.words if word.end < settled]
-            self._partial = "" if words == [UNKNOWN] else " ".join(words)
+        self._partial = {"partial": self._settled_text()}
+        if self.prompt.wake is not None:
+            self._partial |= self._wake(self._stream.partial)
 
     def reply(self) -> Json:
         """The one reply to a frame of audio."""
-        return self._with_warnings(self._final() if self._unsent else {"partial": self._partial})
+        return self._with_warnings(self._final() if self._unsent else self._partial)
 
     def finish(self) -> Json:
         """End any utterance in progress, and be ready for another."""
@@ -95,6 +95,15 @@ class Call:
         reply = self._final()
         self._restart()
         return self._with_warnings(reply)
+
+    def _settled_text(self) -> str:
+        # Asterisk can take the last partial for the answer. Under a constraint, an utterance is
+        # accepted whole or not at all, so no word is safe to show before it ends.
+        if self.prompt.options.is_constrained:
+            return ""
+        settled = self._seconds - self._stream_start - SETTLING_SECONDS
+        words = [word.word for word in self._stream.partial.words if word.end < settled]
+        return "" if words == [UNKNOWN] else " ".join(words)
 
     def _with_warnings(self, reply: Json) -> Json:
         """A config gets no reply, so its warnings go with the next."""
@@ -106,7 +115,7 @@ class Call:
         self._stream = self._service.stream(self._rate, self.prompt)
         self._stream_start = self._seconds
         self._waiting = bytearray()
-        self._partial = ""
+        self._partial = {"partial": ""}
 
     def _bytes_in(self, seconds: float) -> int:
         return SAMPLE_BYTES * int(seconds * self._rate)
@@ -121,21 +130,31 @@ class Call:
 
     def _reply_to(self, results: Sequence[Result]) -> Json:
         result = _join_whole(results) if self.prompt.options.is_constrained else join(results)
-        if result.words and self.prompt.own and not self.prompt.own.grammar:
+        if self.prompt.own and not self.prompt.own.grammar and result.reason != Reason.NO_SPEECH:
             result = Result(reason=Reason.NO_MATCH)
-        # With no result at all, no timer ran out, so the no-input text does not apply.
-        text = self.prompt.text_of(result) if results else ""
-        reply: Json = {"text": text, "confidence": result.confidence}
+        reply = self._describe(result)
+        if not results:  # no timer ran out, so the no-input text does not apply
+            reply["text"] = ""
+        if count := self.prompt.options.alternatives:
+            # Vosk's clients take the first for the answer, so it is the reply, even a rejection.
+            others = result.alternatives[1:] if result.words else result.alternatives
+            reply["alternatives"] = [dict(reply), *map(self._describe, others[: count - 1])]
+        return reply
+
+    def _describe(self, result: Result) -> Json:
+        reply: Json = {"text": self.prompt.text_of(result), "confidence": result.confidence}
         reply |= {key: value for key, value in result.to_dict().items() if key in MEANING_KEYS}
+        reply |= self._wake(result)
         if not result.words:
             reply |= {"reason": result.reason, "nearest": result.nearest}
         elif self._shows_words:
-            reply["result"] = [self._describe(word) for word in result.words]
-        if self._shows_alternatives:
-            reply["alternatives"] = [dict(reply)]
+            reply["result"] = [self._describe_word(word) for word in result.words]
         return reply
 
-    def _describe(self, word: Word) -> Json:
+    def _wake(self, result: Result) -> Json:
+        return {"wake": self._describe_word(result.wake)} if result.wake else {}
+
+    def _describe_word(self, word: Word) -> Json:
         return {
             "word": word.word,
             "start": round(self._stream_start + word.start, 3),

@@ -17,7 +17,7 @@ from fewwords.options import MAX_UTTERANCE_SECONDS, RecognitionOptions, Timers
 from fewwords.results import Reason, Result
 from fewwords.server.capacity import Capacity, Threads
 from fewwords.server.compiler import Compiler
-from fewwords.server.fields import number, switch
+from fewwords.server.fields import number, switch, whole_number
 from fewwords.server.own_grammars import find_brought, longest_utterance
 from fewwords.server.room import UploadRoom
 from fewwords.server.worker import Compiled
@@ -30,7 +30,7 @@ MAX_CLIP_SECONDS = 30
 """For an engine that classifies one entry a clip, and holds all of it in memory."""
 CHOSEN_TIMERS = ("no_input", "end_of_speech", "incomplete")
 """The timers that a client may set. `max_length` is not one, because it bounds a call's memory."""
-CHOICES = ("grammar", "list", "words", "default_grammar", "threshold", "reject")
+CHOICES = ("grammar", "list", "words", "default_grammar", "threshold", "reject", "alternatives")
 """What any request may choose. Live audio may also choose `CHOSEN_TIMERS`."""
 DEFAULT_NAME = "fewwords"
 """Some clients can choose only a "model": this one for the default, or a grammar's name."""
@@ -105,6 +105,9 @@ class Service:
             prompt = replace(prompt, own=own)
         timers = {name: number(chosen[name], name) for name in CHOSEN_TIMERS if name in chosen}
         options = replace(prompt.options, **constraint, **_rejection(chosen))
+        if "alternatives" in chosen:
+            count = whole_number(chosen["alternatives"], "alternatives")
+            options = replace(options, alternatives=count)
         return replace(prompt, options=options, timers=replace(prompt.timers, **timers))
 
     def threads_for(self, prompt: Prompt) -> Threads:

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from fewwords.errors import OptionError
 from fewwords.results import Result
 from fewwords.server.fields import collect, switch, whole_number
-from fewwords.server.service import CHOICES, DEFAULT_NAME, Service
+from fewwords.server.service import CHOICES, DEFAULT_NAME, Prompt, Service
 from fewwords.server.subtitles import cues_of, to_srt, to_vtt
 from fewwords.storage.files import decode_text
 from fewwords.web.errors import WARNINGS_HEADER, RequestError
@@ -45,7 +45,7 @@ async def transcribe(service: Service, request: Request) -> Response:
             fields = collect([*fields.items(), ("grammar", model)], FIELDS)
         prompt = await service.prepare(fields)
         result, seconds = await service.uploads.run(service.recognize, data, name, prompt, channel)
-    reply = result.to_dict() | {"text": prompt.text_of(result)}
+    reply = _describe(result, prompt)
     if warnings := _warnings(service, dict(pairs)) + (prompt.own.warnings if prompt.own else []):
         reply["warnings"] = warnings
     if response_format == "verbose_json":
@@ -108,6 +108,13 @@ def _warnings(service: Service, fields: Mapping[str, str]) -> list[str]:
     if asked and asked != served:
         warnings.append('"language" has no effect here. The model has one vocabulary.')
     return warnings
+
+
+def _describe(result: Result, prompt: Prompt) -> dict[str, Any]:
+    reply = result.to_dict() | {"text": prompt.text_of(result)}
+    if result.alternatives:
+        reply["alternatives"] = [_describe(each, prompt) for each in result.alternatives]
+    return reply
 
 
 def _details(service: Service, result: Result, seconds: float) -> dict[str, Any]:
