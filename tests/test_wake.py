@@ -5,8 +5,6 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from sounds import DIGITS, RATE, digit, lowered, over_talk, pause, pcm, play, say, talk, text
 
 import fewwords
@@ -71,8 +69,10 @@ def test_talk_15_db_down_neither_joins_the_command_nor_delays_it(demo_model):
     assert fed - result.words[-1].end < 1.6
 
 
-def test_in_a_quiet_room_the_command_may_be_much_softer_than_the_wake_word(demo_model):
-    assert answers(demo_model, np.append(say(1.0, 0, 0.5), lowered(say(4, 7, 1.5), 15))) == ["47"]
+@pytest.mark.parametrize("before", [(1.0,), (3, 5, 0.2)], ids=["silence", "the speaker's own talk"])
+def test_with_nobody_else_talking_the_command_may_be_much_softer(demo_model, before):
+    samples = np.append(say(*before, 0, 0.5), lowered(say(4, 7, 1.5), 15))
+    assert answers(demo_model, samples) == ["47"]
 
 
 def test_a_wrong_or_missing_command_is_reported_and_then_it_sleeps(demo_model):
@@ -96,13 +96,11 @@ def test_a_partial_result_shows_that_it_is_awake(demo_model):
     assert changes == [(False, ""), (True, ""), (True, text(7)), (False, "")]
 
 
-@settings(max_examples=8)
-@given(
-    grammar=st.sampled_from([None, GRAMMAR]),
-    sizes=st.lists(st.integers(300, 90_000), min_size=1, max_size=4),
-)
+@pytest.mark.parametrize("grammar", [None, GRAMMAR], ids=["alone", "with a command"])
+@pytest.mark.parametrize("sizes", [(641, 3_001, 1_500), (50_000, 7, 9_999)], ids=str)
 def test_any_chunking_gives_the_same_words_and_times(demo_model, grammar, sizes):
-    samples = over_talk(say(1.0, 0, 4, 0, 0.3, 7, 4, 2.0, 0, 12.0, 0, 4, 1.2, 0, 7), 20)
+    """The fourth wake word is said as the spotter's first window ends."""
+    samples = over_talk(say(1.0, 0, 4, 0, 0.3, 7, 4, 2.0, 0, 12.8, 0, 4, 1.2, 0, 7), 30)
     ends = itertools.accumulate(itertools.cycle(sizes))
     chunks = np.split(samples, list(itertools.takewhile(lambda end: end < len(samples), ends)))
     stream = demo_model.stream(RATE, wake=WAKE, grammar=grammar)

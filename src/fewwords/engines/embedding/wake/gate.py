@@ -13,6 +13,8 @@ TALK_MARGIN_DB = 10
 """Talk may grow this much louder than it was before the wake word."""
 MIN_DEPTH_DB, MAX_DEPTH_DB = 10, 25
 """The gate's level stays between these depths below the wake word."""
+NEAR_DB = 6
+"""Talk this near the wake word's level is the speaker's own, or else too loud for a gate."""
 ATTACK_FRAMES, RELEASE_FRAMES = 8, 14
 """The gate is open this long before and after a loud frame, for consonants and weak syllables."""
 SILENT_LOG_ODDS = -10
@@ -20,8 +22,9 @@ SILENT_LOG_ODDS = -10
 
 class Gate:
     def __init__(self, voice_level: float, talk_level: float, width: int) -> None:
-        depth = np.clip(voice_level - talk_level - TALK_MARGIN_DB, MIN_DEPTH_DB, MAX_DEPTH_DB)
-        self._level = voice_level - depth
+        talk_depth = voice_level - talk_level
+        depth = np.clip(talk_depth - TALK_MARGIN_DB, MIN_DEPTH_DB, MAX_DEPTH_DB)
+        self._level = voice_level - (MAX_DEPTH_DB if talk_depth < NEAR_DB else depth)
         # Frames that have been passed on, and then those that wait to see what follows them.
         self._held: Floats = np.zeros((RELEASE_FRAMES, width), np.float32)
 

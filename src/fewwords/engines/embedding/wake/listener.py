@@ -17,9 +17,8 @@ from fewwords.results import Result, Word
 
 WAIT_SECONDS = 5
 """For a command to begin, unless the no-input timer is set."""
-PRIOR_ODDS = 0.3
-"""Scales the odds of a detection, because running talk has far more chances to sound like an entry
-than an answer to a prompt has. `recipes/confidence/wake.py` finds it."""
+DOUBTFUL_SHARE = 0.2
+"""A wake word that reaches this share of the threshold counts if a command follows it."""
 
 
 @dataclass
@@ -73,35 +72,35 @@ class WakeListener:
 
     def _is_candidate(self, detection: Detection) -> bool:
         rule = self._rule
-        if detection.confidence < rule.threshold or detection.start < self._last_middle:
+        share = 1 if self._graph.network.is_free else DOUBTFUL_SHARE
+        if detection.confidence < share * rule.threshold or detection.start < self._last_middle:
             return False
         # The spotter hears no other entry, and one of them may fit better.
         nearest = Utterance(rule.nearest_graph, rule.models, 0, detection.frames).complete()
-        return nearest.words[0].entry == self._entry
+        return all(word.entry == self._entry for word in nearest.words)
 
     def _wake(self, detection: Detection) -> list[Result]:
         """Begin to listen for a command, in place of any that is not finished."""
         word = self._word(detection)
-        is_sure = word.confidence >= self._rule.threshold
+        is_sure = detection.confidence >= self._rule.threshold
         may_be_in_command = not is_sure or self._entry in self._graph.entries
         if self._command and self._command.is_sure and may_be_in_command:
             return []
         if is_sure:
             self._last_middle = (detection.start + detection.end) // 2
         if self._graph.network.is_free:
-            return [Result((word,), confidence=word.confidence, wake=word)] if is_sure else []
+            return [Result((word,), confidence=word.confidence, wake=word)]
         gate = Gate(detection.level, detection.talk_level, self._stream.width)
         listener = FrameListener(self._graph, self._rule, self._stream, self._timers, detection.end)
         self._command = _Command(word, is_sure, gate, listener, detection.end)
         return []
 
     def _word(self, detection: Detection) -> Word:
-        start, end = (
-            frame * self._rule.frame_seconds for frame in (detection.start, detection.end)
+        step = self._rule.frame_seconds
+        start, end = step * detection.start, min(step * detection.end, self._stream.seconds)
+        return Word(
+            self._rule.entries[self._entry], round(start, 3), round(end, 3), detection.confidence
         )
-        right, wrong = PRIOR_ODDS * detection.confidence, 1 - detection.confidence
-        numbers = start, min(end, self._stream.seconds), right / (right + wrong)
-        return Word(self._rule.entries[self._entry], *(round(number, 3) for number in numbers))
 
     def _listen_until(self, end: int, *, last: bool = False) -> list[Result]:
         """Give the command the frames before `end`. Its first result ends it."""

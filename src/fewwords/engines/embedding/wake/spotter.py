@@ -32,6 +32,10 @@ OVERLAP_FRAMES = 200
 one. That is the longest entry that is sure to be found."""
 TALK_FRAMES, EDGE_FRAMES = 150, 5
 """Other talk is measured between these distances before the entry."""
+MAX_LENGTH, TYPED_TALK = 0.5, 0.2
+"""For `Features.length` and `Features.typed_talk`. Over hours of talk even a long phrase fits by
+chance, but one typed entry does so less often than the vocabularies of the calibration do.
+docs/benchmarks.md says how these were chosen."""
 END_NODE = 1
 
 
@@ -43,7 +47,6 @@ class Detection(NamedTuple):
     decided: int
     """When it became known."""
     confidence: float
-    """What the entry would get if it had been said alone, in answer to a prompt."""
     level: float
     talk_level: float
     """In decibels: that of the entry, and that of any speech in the seconds before it."""
@@ -117,14 +120,20 @@ class Spotter:
             self._last_lead = lead
 
     def _measure(self, peak: _Peak, now: int) -> Detection:
-        """Judge the entry by its own frames, so that the talk around it has no say."""
+        """Judge the entry by its own frames, so that it counts the same wherever it is said."""
         graph, models, offset = self._graph, self._models, self._window_start
         (word,) = words_of(graph.segments(self._decoder.best_path(peak.state, peak.frame + 1)))
         frames = self._window[word.start : word.end].copy()
         alone = Utterance(graph, models, 0, frames).complete()
         (measured,) = features.of_words(alone, models)
-        (confidence,) = self._confidence.probabilities([measured.features])
+        (confidence,) = self._confidence.probabilities([_unprompted(measured.features)])
         before = self._window[: word.start][-TALK_FRAMES:-EDGE_FRAMES]
         talk = observe(before, models.codebook, models.tuning)
         levels = main_level(alone.observed), main_level(talk)
-        return Detection(offset + word.start, frames, offset + now, confidence, *levels)
+        return Detection(offset + word.start, frames, offset + now, round(confidence, 3), *levels)
+
+
+def _unprompted(own: features.Features) -> features.Features:
+    """Nobody was asked to say a wake word, so it must be as clear as a word amid other talk."""
+    length = min(own.length, MAX_LENGTH)
+    return own._replace(talk=1, typed_talk=TYPED_TALK * own.typed, length=length)
