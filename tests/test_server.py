@@ -294,6 +294,7 @@ def test_a_playlist_opens_nothing_else(server, tmp_path, monkeypatch, playlist):
         ({"model": "pin", "grammar": "other"}, 'two values of "grammar"'),
         ({"threshold": "nan"}, "from 0 to 1"),
         ({"threshold": "0.9", "reject": False}, "Give one or the other"),
+        ({"alternatives": 21}, "may ask for 20"),
         ({"reject": "perhaps"}, "true or false"),
         ({"channel": "2"}, "has no channel 2"),
         ({"response_format": "diarized_json"}, "Give one of json, text, verbose_json"),
@@ -474,6 +475,7 @@ def test_alternatives_are_the_offline_ones_and_vosks_first_is_the_answer(pin_ser
         reply = heard(doubtful(), word_count=1, threshold=1)
         refusal, nearest, _ = reply.pop("alternatives")
         assert (refusal, refusal["text"], nearest["text"]) == (reply, "no-match", text(4))
+        assert len(heard(SPEECH, word_count=4, max_alternatives=500)["alternatives"]) == 20
         assert "alternatives" not in heard(say(4), max_alternatives=0)
 
 

@@ -6,10 +6,9 @@ from typing import Any, TypeAlias
 
 from fewwords.corpus.spelling import quote_some
 from fewwords.errors import OptionError
-from fewwords.options import MAX_ALTERNATIVES
 from fewwords.results import UNKNOWN, Reason, Result, Word, join, joint_confidence
 from fewwords.server.fields import whole_number
-from fewwords.server.service import CHOICES, CHOSEN_TIMERS, Prompt, Service
+from fewwords.server.service import CHOICES, CHOSEN_TIMERS, MAX_CHOSEN_ALTERNATIVES, Prompt, Service
 
 Json: TypeAlias = dict[str, Any]
 
@@ -43,7 +42,8 @@ def choices_in(config: Mapping[str, Any]) -> Mapping[str, object]:
         raise OptionError('In a config, "words" is true or false. Give "word_count" instead.')
     choices = {**config, "words": config.get("word_count")}
     if (most := config.get("max_alternatives")) is not None:
-        choices["alternatives"] = min(whole_number(most, "max_alternatives"), MAX_ALTERNATIVES)
+        count = whole_number(most, "max_alternatives")
+        choices["alternatives"] = min(count, MAX_CHOSEN_ALTERNATIVES)  # Vosk has no limit
     return choices
 
 

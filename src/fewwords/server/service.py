@@ -32,6 +32,8 @@ CHOSEN_TIMERS = ("no_input", "end_of_speech", "incomplete")
 """The timers that a client may set. `max_length` is not one, because it bounds a call's memory."""
 CHOICES = ("grammar", "list", "words", "default_grammar", "threshold", "reject", "alternatives")
 """What any request may choose. Live audio may also choose `CHOSEN_TIMERS`."""
+MAX_CHOSEN_ALTERNATIVES = 20
+"""Each takes some milliseconds, during which other calls are slowed."""
 DEFAULT_NAME = "fewwords"
 """Some clients can choose only a "model": this one for the default, or a grammar's name."""
 
@@ -107,6 +109,8 @@ class Service:
         options = replace(prompt.options, **constraint, **_rejection(chosen))
         if "alternatives" in chosen:
             count = whole_number(chosen["alternatives"], "alternatives")
+            if count > MAX_CHOSEN_ALTERNATIVES:
+                raise OptionError(f"A request may ask for {MAX_CHOSEN_ALTERNATIVES} alternatives.")
             options = replace(options, alternatives=count)
         return replace(prompt, options=options, timers=replace(prompt.timers, **timers))
 
