@@ -9,7 +9,7 @@ from fewwords import FewwordsWarning
 
 PARTS = (
     *("few_recordings", "more_data", "personal", "strings", "typed", "rejection", "rooms"),
-    *("coffee", "phones", "speed", "chart", "live", "sizes", "lists", "server"),
+    *("coffee", "wake", "phones", "speed", "chart", "live", "sizes", "lists", "server"),
 )
 
 
