@@ -38,7 +38,8 @@ def test_sentences_in_the_languages_of_the_benchmarks_are_held_out(tmp_path):
     assert [path.parts[-3] for path in sources.sentence_paths(tmp_path)] == ["fr", "sv-SE"]
 
 
-def test_fitting_recovers_a_known_model():
+def test_fitting_recovers_a_known_model(monkeypatch):
+    monkeypatch.setattr("recipes.confidence.fitting.PENALTY", 1)  # which biases it less
     rng = np.random.default_rng(0)
     known = known_model(rng)
     found = fit(trials_of(known, 40_000, rng))

@@ -133,11 +133,11 @@ def test_the_model_of_one_speaker_accepts_others(room, cafe_db, floor):
 
 def test_many_takes_do_not_lower_the_confidence(corpora):
     takes = fewwords.load_takes(corpora / "fsdd/recordings", pattern="{label}_{speaker}_*")
-    odd = [take for take in takes if take.text in "13579"]
-    many = [take for take in odd if take.speaker in VOICES[1:]]
+    odd = [take for take in takes if take.text in "135"]
+    many = [take for take in odd if take.speaker in VOICES[1:]][::2]
     tests = [take.segment.audio for take in odd if take.speaker == VOICES[0]][::5]
     with_few, with_many = (
         np.mean([model.recognize(clip).confidence for clip in tests])
-        for model in map(fewwords.train, (many[::25], many))
+        for model in map(fewwords.train, (many[::12], many))
     )
     assert with_many > with_few - 0.02

@@ -26,8 +26,9 @@ FACTORS = {
 """The features that each factor weighs."""
 UNBIASED = "beats its rivals"
 """In a tie, each side must get a half."""
-PENALTY = 1.0
-"""On the squared weights of standardised features."""
+PENALTY = 30.0
+"""On the squared weights of standardised features. Factors can stand in for each other, so with
+less, the weights swing from one seed to the next."""
 FIRST_WEIGHT, FIRST_BIAS = 0.3, 2.0
 WEIGHTS = {
     "talk": (0, 40),

@@ -19,8 +19,11 @@ from recipes.confidence.scenes import Draw, Lesson, Scene
 from recipes.confidence.sources import Sources
 
 SPEAKERS = (1, 1, 2, 5, 5, 8)
-ROUNDS = {"Arabic": 6, "Mandarin": 6, "Mandarin syllables": 6, "Serbian": 4}
-"""Many small draws, because results vary more between vocabularies than within one."""
+PERSONAL = ((1, 1), (1, 2), (2, 2))
+"""The speakers, and the takes from each, of models that hear the voices that taught them."""
+ROUNDS = {"Arabic": 6, "Mandarin": 6, "Mandarin syllables": 3, "Serbian": 4}
+"""Many small draws, because results vary more between vocabularies than within one. The syllables
+are the Mandarin recordings again, and rhyme more than most vocabularies do."""
 GRAMMARS, WORD_LISTS = 5, 16
 """For each language of the commands."""
 
@@ -55,7 +58,7 @@ def _word_lessons(sources: Sources, corpus: str, rng: np.random.Generator) -> It
     words = sources.words[corpus]
     draws = [Draw(sources, words, count, rng) for count in SPEAKERS]
     draws += [Draw(sources, words, 1, rng, repeats=3)]
-    draws += [Draw(sources, words, count, rng, repeats=2, is_personal=True) for count in (1, 2)]
+    draws += [Draw(sources, words, n, rng, repeats, is_personal=True) for n, repeats in PERSONAL]
     for draw in draws:
         yield Lesson(draw.word_takes(), _scenes(draw))
         yield draw.phrases(16)

@@ -30,9 +30,9 @@ from fewwords.grammar.network import Network
 
 NO_ENTRY = -1
 MAX_STATES = 10_000_000
-PRIOR_WEIGHT = 0.17
+PRIOR_WEIGHT = 0.2
 """The score that one unit of a grammar's log-probability is worth. The confidence model finds that
-a margin of 1 between rivals is worth about 6 in log-odds."""
+a margin of 1 between rivals is worth about 5 in log-odds."""
 
 
 @dataclass(frozen=True, eq=False)
