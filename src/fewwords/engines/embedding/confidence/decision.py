@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fewwords.engines.embedding.acoustic.models import WordModels
-from fewwords.engines.embedding.acoustic.voice import main_level
+from fewwords.engines.embedding.acoustic.voice import depths, main_level
 from fewwords.engines.embedding.confidence import features
 from fewwords.engines.embedding.confidence.model import ConfidenceModel
 from fewwords.engines.embedding.search.graph import PathSegment, SearchGraph, words_of
@@ -82,7 +82,11 @@ class DecisionRule:
 
     def _with_unknowns(self, hypothesis: Hypothesis, words: Sequence[Word]) -> list[Word]:
         """The accepted words, with one unknown word for each stretch of refused speech."""
-        is_audible = hypothesis.faintness < MAX_UNKNOWN_FAINTNESS
+        # Outside words, frames must be audible one by one, or a smack of the lips would be speech.
+        is_held = depths(hypothesis.observed) < self.models.tuning.faint_to_db
+        for segment in hypothesis.words:
+            is_held[segment.start : segment.end] = True
+        is_audible = is_held & (hypothesis.faintness < MAX_UNKNOWN_FAINTNESS)
         speech = is_audible & hypothesis.is_sure_speech
         shown: list[Word] = []
         start, none_is_right = 0, 1.0

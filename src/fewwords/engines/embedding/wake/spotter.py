@@ -32,10 +32,10 @@ OVERLAP_FRAMES = 200
 one. That is the longest entry that is sure to be found."""
 TALK_FRAMES, EDGE_FRAMES = 150, 5
 """Other talk is measured between these distances before the entry."""
-MAX_LENGTH, TYPED_TALK = 0.5, 0.2
-"""For `Features.length` and `Features.typed_talk`. Over hours of talk even a long phrase fits by
-chance, but one typed entry does so less often than the vocabularies of the calibration do.
-docs/benchmarks.md says how these were chosen."""
+MAX_LENGTH, TALK, TYPED_TALK = 0.5, 0.5, 0.2
+"""For `Features.length`, `talk` and `typed_talk`. Over hours of talk even a long phrase fits by
+chance, but one entry does so less often than the vocabularies of the calibration do.
+docs/benchmarks.md says how these were chosen. Check them after each new calibration."""
 END_NODE = 1
 
 
@@ -136,4 +136,4 @@ class Spotter:
 def _unprompted(own: features.Features) -> features.Features:
     """Nobody was asked to say a wake word, so it must be as clear as a word amid other talk."""
     length = min(own.length, MAX_LENGTH)
-    return own._replace(talk=1, typed_talk=TYPED_TALK * own.typed, length=length)
+    return own._replace(talk=TALK, typed_talk=TYPED_TALK * own.typed, length=length)
