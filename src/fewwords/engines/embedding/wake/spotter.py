@@ -32,7 +32,7 @@ OVERLAP_FRAMES = 200
 one. That is the longest entry that is sure to be found."""
 TALK_FRAMES, EDGE_FRAMES = 150, 5
 """Other talk is measured between these distances before the entry."""
-MAX_LENGTH, TALK, TYPED_TALK = 0.5, 0.5, 0.2
+MAX_LENGTH, TALK, TYPED_TALK = 0.5, 0.75, 0.2
 """For `Features.length`, `talk` and `typed_talk`. Over hours of talk even a long phrase fits by
 chance, but one entry does so less often than the vocabularies of the calibration do.
 docs/benchmarks.md says how these were chosen. Check them after each new calibration."""
