@@ -173,6 +173,15 @@ def test_training_stops_on_validation_and_keeps_the_best_epoch():
     assert -np.log(probabilities[range(6), seen[1].labels]).mean() == pytest.approx(losses[0])
 
 
+def test_with_no_validation_training_stops_when_the_loss_levels_off():
+    engine = WaveletEngine(validation=0)
+    curve = fewwords.train(tones([400, 1200, 2800], 2), engine=engine).classifier.learning_curve
+    losses = np.array([row["training_loss"] for row in curve])
+    gains = losses[:-3] - losses[3:]
+    assert len(gains) > 1
+    assert gains[-1] < Backpropagation.least_gain <= gains[:-1].min()
+
+
 def test_the_seed_decides_the_model(small):
     def weights(seed):
         model = fewwords.train(

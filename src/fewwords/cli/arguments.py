@@ -129,7 +129,7 @@ engine_options = combine(
         metavar="N,N...",
         help="wavelet: The sizes of the hidden layers. [default: 192,128]",
     ),
-    _number("copies", "wavelet: Perturbed copies of each take. [default: up to 40]"),
+    _number("copies", "wavelet: Perturbed copies of each take. [default: up to 16]"),
     click.option(
         "--trainer",
         metavar="alife|ga",

@@ -21,6 +21,8 @@ MIN_TAKES_TO_VALIDATE = 6
 """An entry with fewer takes needs them all for training."""
 COPY_BUDGET = 4_000
 """By default, the entries share this many copies equally, which also helps the rare ones."""
+ENOUGH_COPIES = 16
+"""More copies of one take than this cost time, and add no accuracy."""
 MAX_COPIES = 40
 
 
@@ -91,7 +93,7 @@ class WaveletEngine:
         if self.validation and not held_out.any():
             warnings.warn(
                 "There are too few takes to hold any out for validation, so the wavelet engine "
-                f"cannot tell when to stop. Record {MIN_TAKES_TO_VALIDATE} or more of each entry.",
+                f"cannot test its training. Record {MIN_TAKES_TO_VALIDATE} or more of each entry.",
                 FewwordsWarning,
                 stacklevel=4,
             )
@@ -102,4 +104,4 @@ class WaveletEngine:
         if self.copies is not None:
             return np.full(len(labels), self.copies)
         counts = np.bincount(labels)
-        return np.minimum(COPY_BUDGET // (len(counts) * counts[labels]), MAX_COPIES)
+        return np.minimum(COPY_BUDGET // (len(counts) * counts[labels]), ENOUGH_COPIES)

@@ -134,6 +134,7 @@ def _mel_weights(nodes: int, bands: int, lowest_hertz: float) -> Floats:
     return np.asarray(weights / weights.sum(axis=0), np.float32)
 
 
+@cache
 def _cosines(bands: int, terms: int) -> NDArray[Any]:
     """The first `terms` of an orthonormal DCT-II: (bands, terms)."""
     basis = np.cos(np.outer(np.arange(bands) + 0.5, np.arange(terms)) * np.pi / bands)

@@ -1,4 +1,4 @@
-"""Back-propagation that stops on a validation split."""
+"""Back-propagation that stops on a validation split, or else when its training loss levels off."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -45,6 +45,8 @@ class Backpropagation:
     max_epochs: int = 20
     patience: int = 3
     """How many epochs to wait for a lower validation loss."""
+    least_gain: float = 0.04
+    """With no validation takes, the training loss must fall this much in `patience` epochs."""
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.layers) <= MAX_LAYERS or not all(
@@ -88,12 +90,18 @@ class Backpropagation:
             curve.append({"epoch": epoch + 1, "training_loss": float(network.loss_)})
             if validation is None:
                 best = epoch
+                if self._has_levelled_off([row["training_loss"] for row in curve]):
+                    break
                 continue
             curve[-1] |= _validate(history[-1], validation)
             best = int(np.argmin([row["validation_loss"] for row in curve]))
             if epoch - best >= self.patience:
                 break
         return replace(history[best], learning_curve=curve)
+
+    def _has_levelled_off(self, losses: list[float]) -> bool:
+        earlier = losses[: -self.patience]
+        return bool(earlier) and earlier[-1] - losses[-1] < self.least_gain
 
 
 def _as_perceptron(network: Any, mean: Floats, scale: Floats, entries: int) -> Perceptron:
