@@ -21,6 +21,7 @@ from fewwords.engines.fuzzy.classifier import restore
 from fewwords.engines.fuzzy.examples import Examples
 from fewwords.engines.fuzzy.genetic import GeneticAlgorithm
 from fewwords.engines.fuzzy.genome import Genome
+from fewwords.engines.fuzzy.noise import NoiseSuppressor
 from fewwords.engines.fuzzy.quantisation import MISSING, QuantisedFeatures
 from fewwords.engines.fuzzy.training_loop import TrainingTask
 from fewwords.engines.fuzzy.variation import Variation
@@ -84,6 +85,12 @@ def test_word_is_found_past_a_click_and_a_hum():
     assert WordFinder()(MelBands()(Audio(samples, 16000))) == pytest.approx((1, 1.3), abs=0.021)
 
 
+def test_a_trimmed_word_keeps_its_weak_sounds():
+    levels = np.repeat(np.float32([-15] * 10 + [0] * 20)[:, None], 25, axis=1)
+    assert WordFinder()(levels) == (0, 0.3)
+    assert WordFinder(silence_seconds=0)(levels) == (0.1, 0.3)
+
+
 def test_match_equals_its_formula():
     rng = np.random.default_rng(0)
     genome = mutate(Genome.random(1, 4, 7, rng), 1, 0.3, rng)
@@ -118,11 +125,26 @@ def test_half_of_a_microphones_tilt_is_removed():
     def tilted(audio):
         return MelBands()(audio) + np.linspace(0, -10, 25, dtype=np.float32)
 
-    hiss = Audio(np.random.default_rng(0).normal(0, 0.1, 8000).astype(np.float32), 16000)
+    burst = np.random.default_rng(0).normal(0, 0.1, 8000).astype(np.float32)
+    hiss = Audio(np.pad(burst, (0, 8000)), 16000)  # with no pause, it would count as noise
     quantiser, segments = Examples.of(TAKES).quantiser, [Segment(hiss, (0.1, 0.4))]
     before, after = (quantiser(segments, each).levels.mean(axis=0) for each in (MelBands(), tilted))
     change_db = (after - before) * quantiser.range_db / 254
     assert change_db[-1] - change_db[0] == pytest.approx(-5, abs=0.5)
+
+
+def test_each_bands_noise_becomes_silence_and_loud_sounds_stay():
+    noise, sound = [-30, -50, -200, np.nan], [0, -10, -20, np.nan]
+    levels = NoiseSuppressor()(np.float32([noise] * 5 + [sound] * 5))
+    assert levels[0] == pytest.approx([-65, -65, -65, np.nan], nan_ok=True)
+    assert levels[-1] == pytest.approx(sound, abs=0.5, nan_ok=True)
+
+
+@pytest.mark.parametrize("floor", [-200, -70, -40, -5])
+def test_noise_suppression_keeps_the_order_of_levels(floor):
+    levels = NoiseSuppressor()(np.linspace(floor, 0, 500, dtype=np.float32)[:, None])[:, 0]
+    assert np.diff(levels).min() >= 0
+    assert levels[-1] > -3
 
 
 def test_the_genetic_algorithm_keeps_the_fittest(model):
@@ -201,6 +223,20 @@ def test_budget_counts_every_segment_scored(trainer):
     assert reports[-1] == ("Training", 8000, 8000)
 
 
+@pytest.mark.parametrize(
+    ("options", "stops"),
+    [
+        ({}, True),
+        ({"learning": False}, False),
+        ({"trainer": ArtificialLife(least_gain=None)}, False),
+    ],
+)
+def test_life_ends_when_learning_has_stopped(options, stops):
+    trained = train(budget=48_000, **options)
+    assert (trained.classifier.segments_scored < 48_000) == stops
+    assert not stops or recognised(trained) == list(PITCHES)
+
+
 def test_both_trainers_start_from_the_same_genomes():
     def first_scored(trainer):
         seen = []
@@ -275,6 +311,14 @@ def test_same_seed_gives_the_same_file_and_it_loads(model, tmp_path):
     assert loaded.describe() == model.describe()
 
 
+def test_a_model_from_before_noise_suppression_keeps_its_front_end(model):
+    stored = model.classifier.store()
+    del stored.settings["sketcher"]["noise_suppressor"]
+    del stored.settings["sketcher"]["word_finder"]["silence_seconds"]
+    quantiser = restore(restore(stored).store()).quantiser
+    assert (quantiser.noise_suppressor, quantiser.word_finder.silence_seconds) == (None, 0)
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -284,6 +328,8 @@ def test_same_seed_gives_the_same_file_and_it_loads(model, tmp_path):
         lambda s: s.settings["sketcher"].update(parts=4),
         lambda s: s.settings["sketcher"].update(context_seconds=-5),
         lambda s: s.settings["sketcher"]["word_finder"].update(threshold=2),
+        lambda s: s.settings["sketcher"]["noise_suppressor"].update(percentile=101),
+        lambda s: s.settings["sketcher"]["noise_suppressor"].update(fade_db=0),
         lambda s: s.settings["features"].update(bands=30),
         lambda s: s.settings["features"].update(low_hertz=7900),
         lambda s: s.settings.update(constants={}),

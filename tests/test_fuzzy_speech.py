@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import fewwords
+from benchmarks.fuzzy_paper.data import in_noise
 from fewwords.audio import Audio, read
 from fewwords.corpus.takes import Segment, Take
 from fewwords.engines.fuzzy import FuzzyEngine
@@ -38,6 +39,15 @@ def test_phones_of_unseen_speakers(phones, options, lowest, highest):
         examples, seed=0, held_out=held_out
     )
     assert lowest < classifier.learning_curve[-1]["held_out_accuracy"] < highest
+
+
+def test_phones_in_noise_after_clean_training(corpora, phones):
+    takes = fewwords.load_takes(corpora / "timit", fold_phones=True)
+    unseen = [take for take in takes if take.speaker.endswith(UNSEEN)]
+    hiss = np.random.default_rng(0).standard_normal(200_000, np.float32)
+    examples, noisy = phones[0], phones[0].like(in_noise(unseen, [hiss], snr_db=10))
+    classifier = FuzzyEngine(budget=30_000).train_on(examples, seed=0, held_out=noisy)
+    assert classifier.learning_curve[-1]["held_out_accuracy"] > 0.42
 
 
 def test_words_as_recorded_and_untrimmed_at_another_rate(corpora):

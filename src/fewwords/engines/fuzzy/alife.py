@@ -3,6 +3,7 @@
 There are no generations. Each day every agent is given some segments. A guess costs one unit of
 energy, and the day's food is shared out among the right guesses. The food is limited, so the
 population settles at the number that it can feed, which grows as the agents need fewer guesses.
+Life ends after a season in which the first guesses were no better than in the season before.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,9 @@ from fewwords.engines.fuzzy.training_loop import TrainingTask
 
 PHONEME_CELLS = 5 * 25
 """Parts times bands of a phoneme's definition. Larger definitions get a lower learning rate."""
+SEASON_SEGMENTS = 10_000
+SEASON_SEGMENTS_A_TAKE = 300
+"""A season lasts for the larger of these two, so that it is long enough to show slow learning."""
 
 
 @dataclass(eq=False)
@@ -54,31 +58,51 @@ class ArtificialLife:
     """How fast definitions fade towards neutral, as a share of the learning rate."""
     mutation_share: float = 0.003
     mutation_size: float = 0.02
+    least_gain: float | None = 0.005
+    """The rise in the share of right first guesses that earns another season.
+
+    With None, or with agents that do not learn, life goes on until the budget is spent.
+    """
 
     def evolve(
         self, founders: Sequence[Genome], task: TrainingTask, rng: np.random.Generator
     ) -> Iterator[Sequence[Genome]]:
         agents = [Agent(genome, self.birth_energy) for genome in founders]
+        season = max(SEASON_SEGMENTS, SEASON_SEGMENTS_A_TAKE * len(task.examples.labels))
+        first_guesses: list[float] = []
+        last_season = -np.inf
         while True:
-            rights = [self._live_a_day(agent, task, rng) for agent in agents]
+            rewards = [self._live_a_day(agent, task, rng) for agent in agents]
+            rights = [int(each.sum()) for each in rewards]
             for agent, right in zip(agents, rights, strict=True):
                 agent.energy += self.food * right / max(sum(rights), 1)
             agents.sort(key=lambda agent: -agent.energy)
             agents = agents[:2] + [agent for agent in agents[2:] if agent.energy > 0]
             yield [agent.genome for agent in agents]
+            first_guesses += [each[:, 0].mean() for each in rewards]
+            if len(first_guesses) * self.segments_a_day >= season:
+                this_season = float(np.mean(first_guesses))
+                if self._has_stopped_learning(this_season - last_season):
+                    return
+                first_guesses, last_season = [], this_season
             if len(agents) == 2:
                 # The last pair is spared and fed, or a bad day could end training.
                 agents[0].energy, agents[1].energy = 2 * self.birth_energy, self.birth_energy
             ready = [agent for agent in agents if agent.energy >= 2 * self.birth_energy]
             agents += [self._mate(agent, agents, rng) for agent in ready]
 
-    def _live_a_day(self, agent: Agent, task: TrainingTask, rng: np.random.Generator) -> int:
-        """Returns how many segments the agent guessed rightly, on any try."""
+    def _has_stopped_learning(self, gain: float) -> bool:
+        return self.learning and self.least_gain is not None and gain < self.least_gain
+
+    def _live_a_day(
+        self, agent: Agent, task: TrainingTask, rng: np.random.Generator
+    ) -> NDArray[np.bool]:
+        """Returns which of the agent's guesses were right: (segments, tries)."""
         quantised, labels = task.draw(self.segments_a_day, rng)
         matches = task.score(agent.genome, quantised)
         best, rest = np.hsplit(np.argsort(-matches, axis=1), [self.guesses])
         order = np.hstack([best, rest[:, rng.permutation(rest.shape[1])[: self.exploration]]])
-        rewards = order == labels[:, None]
+        rewards: NDArray[np.bool] = order == labels[:, None]
         guessed = rewards.any(axis=1)
         guesses = np.where(guessed, rewards.argmax(axis=1) + 1, order.shape[1])
         agent.energy -= guesses.sum() + self.ageing * agent.age
@@ -90,7 +114,7 @@ class ArtificialLife:
             before = posteriors(matches, agent.genome)
             after = posteriors(np.where(possible, matches, -np.inf), agent.genome)
             self._learn(agent.genome, quantised, after - before)
-        return int(guessed.sum())
+        return rewards
 
     def _learn(self, genome: Genome, quantised: QuantisedFeatures, error: Floats) -> None:
         """Raise the degrees of the true terms where `error` is positive, and lower them elsewhere.

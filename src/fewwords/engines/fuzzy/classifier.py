@@ -14,6 +14,7 @@ from fewwords.engines.fuzzy import rules
 from fewwords.engines.fuzzy.bands import FRAMES_A_SECOND, Features, MelBands
 from fewwords.engines.fuzzy.genome import CRISPNESS, LENGTH_TERMS, LEVEL_TERMS, Genome
 from fewwords.engines.fuzzy.matching import SHARPNESS, Matcher, MaxMin, posteriors
+from fewwords.engines.fuzzy.noise import NoiseSuppressor
 from fewwords.engines.fuzzy.quantisation import STEPS, Quantiser
 from fewwords.engines.fuzzy.word import WordFinder
 from fewwords.errors import ModelError
@@ -77,7 +78,7 @@ class FuzzyClassifier:
         settings = {
             "constants": _CONSTANTS,
             "features": asdict(self.features),
-            _QUANTISER_KEY: asdict(self.quantiser),
+            _QUANTISER_KEY: {k: v for k, v in asdict(self.quantiser).items() if v is not None},
             "matcher": asdict(self.matcher),
             "sharpness": self.sharpness,
             "segments_scored": self.segments_scored,
@@ -95,8 +96,11 @@ def restore(stored: Stored) -> FuzzyClassifier:
         {name: settings[name] for name in ("features", _QUANTISER_KEY, "matcher", "sharpness")}
     )
     features = MelBands(**settings["features"])
-    word_finder = WordFinder(**settings[_QUANTISER_KEY]["word_finder"])
-    quantiser = Quantiser(**settings[_QUANTISER_KEY] | {"word_finder": word_finder})
+    # Models from before release 0.4.0 add no silence and suppress no noise.
+    word_finder = WordFinder(**{"silence_seconds": 0} | settings[_QUANTISER_KEY]["word_finder"])
+    noise = settings[_QUANTISER_KEY].get("noise_suppressor")
+    stages = {"word_finder": word_finder, "noise_suppressor": noise and NoiseSuppressor(**noise)}
+    quantiser = Quantiser(**settings[_QUANTISER_KEY] | stages)
     entries = len(stored.entries)
     genome = Genome(
         stored.weights("levels", quantiser.parts + 2, features.bands, len(LEVEL_TERMS), entries),

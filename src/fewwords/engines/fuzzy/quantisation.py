@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fewwords.audio import Floats
 from fewwords.corpus.takes import Segment
 from fewwords.engines.fuzzy.bands import FRAMES_A_SECOND, Features, checked_features
+from fewwords.engines.fuzzy.noise import NoiseSuppressor
 from fewwords.engines.fuzzy.word import WordFinder
 from fewwords.errors import OptionError
 from fewwords.progress import Progress, quiet, track
@@ -64,6 +65,8 @@ class Quantiser:
     speech_db: float = 30
     """The long-term spectrum is that of the frames within this of the loudest."""
     word_finder: WordFinder = field(default_factory=WordFinder)
+    noise_suppressor: NoiseSuppressor | None = field(default_factory=NoiseSuppressor)
+    """Models from before release 0.4.0 have none."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.parts, int) or not 1 <= self.parts <= MAX_PARTS:
@@ -105,11 +108,16 @@ class Quantiser:
 
     def _scale(self, decibels: Floats, first: int, end: int) -> NDArray[np.uint8]:
         reach = round(self.nearby_seconds * FRAMES_A_SECOND)
-        nearby = decibels[max(0, first - reach) : end + reach]
+        start = max(0, first - reach)
+        nearby = decibels[start : end + reach]
         loudness = np.nanmax(nearby, axis=1)
         peak = loudness.max()
+        nearby = nearby - peak
+        if self.noise_suppressor:
+            nearby = self.noise_suppressor(nearby)
         speech = nearby[loudness >= peak - self.speech_db]
-        spectrum = np.maximum(speech - peak, -self.range_db).mean(axis=0)
-        relative = decibels[first:end] - peak - self.flattening * (spectrum + self.range_db / 2)
+        spectrum = np.maximum(speech, -self.range_db).mean(axis=0)
+        levels = nearby[first - start : end - start]
+        relative = levels - self.flattening * (spectrum + self.range_db / 2)
         steps = np.clip(1 + relative / self.range_db, 0, 1) * (STEPS - 1)
         return np.where(np.isnan(steps), MISSING, steps.round()).astype(np.uint8)

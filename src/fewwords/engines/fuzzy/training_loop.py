@@ -1,4 +1,4 @@
-"""Runs a trainer until its budget is spent, and keeps the learning curve."""
+"""Runs a trainer until it stops or its budget is spent, and keeps the learning curve."""
 
 import contextlib
 import time
