@@ -50,7 +50,7 @@ def run(root: Path, draws: int) -> None:
 
 
 def write_inputs(root: Path, folder: Path) -> None:
-    corpus = load_takes(root / corpora.ARABIC[0], pattern="{label}/{speaker}_*")
+    corpus = load_takes(root / corpora.ARABIC[0], pattern="{label}/{speaker}_*_*")
     samples = [Sample(t.text.replace(" ", "-"), str(t.speaker), t.segment.audio) for t in corpus]
     rng = np.random.default_rng(0)
     takes: dict[str, list[Audio]] = {}

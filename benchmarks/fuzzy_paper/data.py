@@ -29,7 +29,7 @@ def timit(root: Path) -> tuple[list[Take], list[Take]]:
 def arabic(root: Path) -> tuple[list[Take], list[Take]]:
     """40 commands, as recorded, with every fifth speaker held out."""
     folder = root / "arabic-speech-commands-dataset/dataset"
-    takes = load_takes(folder, pattern="{label}/{speaker}_*")
+    takes = load_takes(folder, pattern="{label}/{speaker}_*_*")
     train, test = _split(takes, set(sorted({str(take.speaker) for take in takes})[::5]))
     return [_at_speed(take, speed) for take in train for speed in SPEEDS], test
 
