@@ -8,7 +8,7 @@ from pathlib import Path
 from fewwords import FewwordsWarning
 
 PARTS = (
-    *("few_recordings", "more_data", "personal", "strings", "typed", "rejection", "rooms"),
+    *("few_recordings", "more_data", "personal", "strings", "typed", "rejection", "rooms", "tone"),
     *("coffee", "wake", "phones", "speed", "chart", "live", "sizes", "lists", "server"),
 )
 

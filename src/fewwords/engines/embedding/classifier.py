@@ -20,6 +20,8 @@ from fewwords.engines.embedding.encoder.network import Encoder, FrameStream
 from fewwords.engines.embedding.knowledge import Lexicon, Statistics
 from fewwords.engines.embedding.listener import FrameListener
 from fewwords.engines.embedding.search.graph import SearchGraph, expand
+from fewwords.engines.embedding.search.utterance import Utterance
+from fewwords.engines.embedding.tone.pitch import PitchStream
 from fewwords.engines.embedding.wake.listener import WakeListener
 from fewwords.engines.protocol import Listener
 from fewwords.grammar.network import Network, any_sequence, one_of
@@ -48,6 +50,7 @@ class EmbeddingClassifier:
         self.confidence = confidence
         self.lexicon = lexicon
         self.statistics = statistics
+        self._stream = PitchStream if models.tones else FrameStream
         self._alternatives = 0
         self._graphs: WeakKeyDictionary[Network, dict[bool, SearchGraph]] = WeakKeyDictionary()
 
@@ -70,9 +73,13 @@ class EmbeddingClassifier:
     def classify(self, segments: Sequence[Segment]) -> Floats:
         models, graph = self.models, self._graph(one_of(len(self.entries)), filler=False)
         shares = np.empty((len(segments), len(self.entries)), np.float32)
-        for row, frames in zip(shares, self.encoder.encode_segments(segments), strict=True):
-            observed = observe(frames, models.codebook, models.tuning)
-            frame_scores = models.score(observed, voice.faintness(observed, models.tuning))
+        encoded = self.encoder.encode_segments(segments, self._stream)
+        for row, frames in zip(shares, encoded, strict=True):
+            if models.tones:
+                frame_scores = Utterance(graph, models, 0, frames).with_tone().complete().scores
+            else:
+                observed = observe(frames, models.codebook, models.tuning)
+                frame_scores = models.score(observed, voice.faintness(observed, models.tuning))
             scores = graph.final_scores(frame_scores).clip(-1e9)
             row[:] = np.exp(scores - scores.max())
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
@@ -86,13 +93,13 @@ class EmbeddingClassifier:
         self, rate: int, network: Network | None, threshold: float, timers: Timers | None
     ) -> Listener:
         graph, rule = self._search_for(network, threshold)
-        return FrameListener(graph, rule, FrameStream(self.encoder, rate), timers)
+        return FrameListener(graph, rule, self._stream(self.encoder, rate), timers)
 
     def listen_after(
         self, wake: int, rate: int, network: Network | None, threshold: float, timers: Timers
     ) -> Listener:
         graph, rule = self._search_for(network, threshold)
-        return WakeListener(wake, graph, rule, FrameStream(self.encoder, rate), timers)
+        return WakeListener(wake, graph, rule, self._stream(self.encoder, rate), timers)
 
     def _search_for(
         self, network: Network | None, threshold: float
@@ -113,10 +120,12 @@ class EmbeddingClassifier:
         return self._graph(network or any_sequence(count, 1), filler=threshold > 0), rule
 
     def describe(self) -> list[str]:
+        tonal = np.unique(self.models.tones.rivals) if self.models.tones else ()
         return [
             f"Encoder: {len(self.encoder.graph) / 1e6:.1f} MB, inside the model",
             f"Word models: {len(self.models.discriminants)} states",
             f"Rejection: against a codebook of {len(self.models.codebook)} speech sounds",
+            *[f"Tone: tells {len(tonal)} entries apart"] * bool(len(tonal)),
         ]
 
     def store(self) -> Stored:

@@ -6,6 +6,7 @@ from typing import Self
 
 from fewwords.audio import Floats
 from fewwords.engines.embedding.text.model import TextModel
+from fewwords.engines.embedding.tone.contours import Moments
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +16,7 @@ class EntryStatistics:
     takes: int
     speakers: int
     """At least 1. Takes with no speaker's name count as one speaker's."""
+    contours: Moments
 
 
 @dataclass(frozen=True, eq=False)

@@ -92,7 +92,7 @@ class FrameListener:
     def partial(self) -> Result:
         if self._start is None:
             return Result(final=False)
-        utterance = self._search()
+        utterance = self._search().with_tone(is_finished=False)
         # In a pause, the best path often waits just short of the end of a word that is finished.
         has_paused = self._now - self._voice_end >= MARGIN_FRAMES
         is_finished = has_paused and utterance.mid_entry_lead() <= CLEAR_LEAD
@@ -153,7 +153,7 @@ class FrameListener:
     def _finish(self) -> Result | None:
         utterance = self._search()
         self._start, self._utterance, self._voice = None, None, MainVoice()
-        return self._decide(utterance) if utterance.has_speech else None
+        return self._decide(utterance.with_tone()) if utterance.has_speech else None
 
     def _decide(self, utterance: Utterance) -> Result:
         decide = self._rule.as_a_whole if self._is_constrained else self._rule.word_by_word
@@ -178,7 +178,7 @@ class FrameListener:
             # Ignore the rest until a pause, or it could pass for a whole answer.
             self._start, self._utterance, self._is_overrun = None, None, True
             return Result(reason=Reason.TOO_LONG)
-        utterance = self._search()
+        utterance = self._search().with_tone(is_finished=False)
         settled = utterance.settled()
         end = settled.segments[-1].end if settled.segments else 0
         if end < len(utterance.frames) // 2:

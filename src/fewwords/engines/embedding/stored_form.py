@@ -13,6 +13,7 @@ from fewwords.engines.embedding.encoder.network import Encoder
 from fewwords.engines.embedding.knowledge import EntryStatistics, Lexicon, Statistics
 from fewwords.engines.embedding.search.states import Indices
 from fewwords.engines.embedding.text.model import TextModel
+from fewwords.engines.embedding.tone.contours import MOMENTS, POINTS, Moments, Tones
 from fewwords.engines.embedding.tuning import Tuning
 from fewwords.errors import ModelError
 from fewwords.storage.modelfile import Stored
@@ -50,6 +51,9 @@ def pack(entries: tuple[str, ...], parts: Parts) -> Stored:
         "peaks": models.peaks,
         "codebook": models.codebook,
     }
+    if models.tones:
+        tensors["tone_rivals"] = models.tones.rivals.astype(np.int32)
+        tensors["tone_contours"] = models.tones.contours
     if lexicon.text_model:
         tensors["text_model"] = np.frombuffer(lexicon.text_model.data, np.uint8)
         settings["lexicon"] = {
@@ -65,6 +69,8 @@ def pack(entries: tuple[str, ...], parts: Parts) -> Stored:
             [each.speakers if each else 0 for each in recorded], np.int32
         )
         tensors["sums"] = np.concatenate([np.empty((0, encoder.width), np.float32), *sums])
+        moments = [each.contours.sums for each in recorded if each]
+        tensors["contour_sums"] = np.array(moments, np.float32).reshape(-1, MOMENTS)
         tensors["scatter"] = statistics.scatter
         settings["statistics"] = {
             "frames": statistics.frames,
@@ -91,6 +97,7 @@ def unpack(stored: Stored) -> Parts:
         stored.weights("peaks", lengths.sum()).clip(1e-9),
         stored.weights("codebook", max(1, len(stored.tensors["codebook"])), encoder.width),
         Tuning(**stored.settings["tuning"]),
+        _tones(stored) if "tone_rivals" in stored.tensors else None,
     )
     confidence = _confidence(stored.settings["confidence"])
     numbers = [models.costs, models.discriminants, models.codebook]
@@ -109,6 +116,15 @@ def _counts(stored: Stored, name: str, size: int, *, least: int) -> Indices:
     if counts.shape != (size,) or counts.min() < least or counts.max() > MAX_VALUE:
         raise ModelError(f'its tensor "{name}" does not fit its entries')
     return counts
+
+
+def _tones(stored: Stored) -> Tones:
+    rivals = stored.tensors["tone_rivals"].astype(np.intp, casting="safe")
+    contours = stored.weights("tone_contours", len(stored.entries), POINTS)
+    is_pairs = rivals.shape[1:] == (2,) and ((rivals >= 0) & (rivals < len(contours))).all()
+    if not (is_pairs and (np.abs(contours) < MAX_VALUE).all()):
+        raise ModelError("its tones do not fit its entries")
+    return Tones(rivals, contours)
 
 
 def _confidence(factors: Any) -> ConfidenceModel:
@@ -154,9 +170,12 @@ def _statistics(stored: Stored, models: WordModels) -> Statistics:
         stored.weights("sums", lengths.sum(), width),
         stored.weights("scatter", width, width),
     )
+    moments = np.zeros((len(numbers), MOMENTS), np.float32)
+    if "contour_sums" in stored.tensors:
+        moments = stored.weights("contour_sums", *moments.shape)
     recorded = {
-        stored.entries[number]: EntryStatistics(own, int(takes[number]), int(speakers[number]))
-        for number, own in zip(numbers, np.split(sums, lengths.cumsum())[:-1], strict=True)
+        stored.entries[n]: EntryStatistics(own, int(takes[n]), int(speakers[n]), Moments(row))
+        for n, own, row in zip(numbers, np.split(sums, lengths.cumsum())[:-1], moments, strict=True)
     }
     frames, counter_vectors = (
         stored.settings["statistics"][key] for key in ("frames", "counter_vectors")
@@ -165,7 +184,7 @@ def _statistics(stored: Stored, models: WordModels) -> Statistics:
         type(frames) is type(counter_vectors) is int
         and 0 <= frames < MAX_SUM
         and 0 <= counter_vectors < len(models.codebook)
-        and all((np.abs(each) < MAX_SUM).all() for each in (sums, scatter))
+        and all((np.abs(each) < MAX_SUM).all() for each in (sums, scatter, moments))
     ):
         raise ModelError("its statistics hold numbers that are out of range")
     return Statistics(recorded, scatter, frames, counter_vectors)

@@ -14,6 +14,7 @@ import numpy as np
 from fewwords.audio import Floats
 from fewwords.engines.embedding.acoustic.observations import Observations
 from fewwords.engines.embedding.search.states import IMPOSSIBLE, Indices
+from fewwords.engines.embedding.tone.contours import Tones
 from fewwords.engines.embedding.tuning import Tuning
 
 BACKGROUND = 0
@@ -47,6 +48,7 @@ class WordModels:
     codebook: Floats
     """(vectors, width): the sounds of speech in general, from which the filler chooses."""
     tuning: Tuning
+    tones: Tones | None = None
 
     @classmethod
     def of(
@@ -97,7 +99,7 @@ class WordModels:
         return slice(self.first_states[own[0]], self.first_states[own[-1]] + self.lengths[own[-1]])
 
     def only(self, entries: Sequence[int]) -> WordModels:
-        """The models of `entries`, which are numbered afresh in that order."""
+        """The models of `entries`, which are numbered afresh in that order, without tones."""
         models = [model for entry in entries for model in self.models_of(entry)]
         states = np.r_[tuple(map(self.states_of, entries))]
         return replace(
@@ -108,6 +110,7 @@ class WordModels:
             takes=self.takes[models],
             discriminants=self.discriminants[states],
             peaks=self.peaks[states],
+            tones=None,
         )
 
     def score(self, observed: Observations, faintness: Floats) -> Floats:

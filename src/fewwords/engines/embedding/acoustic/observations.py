@@ -24,12 +24,15 @@ class Observations(NamedTuple):
     """The log-odds of speech."""
     levels: Floats
     """In decibels."""
+    salience: Floats = np.empty((0, 0), np.float32)
+    """How well each candidate pitch fits. It has columns only in frames of a `PitchStream`."""
 
 
 def observe(frames: Floats, codebook: Floats, tuning: Tuning) -> Observations:
-    vectors = to_vectors(frames, tuning)
+    first = LEVEL - codebook.shape[1]
+    vectors, salience = to_vectors(frames[:, first:], tuning), frames[:, :first].copy()
     speech, levels = frames[:, SPEECH].copy(), frames[:, LEVEL].copy()
-    return Observations(vectors, (vectors @ codebook.T).max(axis=1), speech, levels)
+    return Observations(vectors, (vectors @ codebook.T).max(axis=1), speech, levels, salience)
 
 
 def is_speech(frames: Floats) -> NDArray[np.bool_]:

@@ -14,6 +14,7 @@ def find(result: Result, utterance: Utterance, rule: DecisionRule) -> tuple[Resu
     is_whole = not utterance.graph.network.is_free
     if not is_whole and not best.words:  # the filler took everything
         utterance = Utterance(rule.nearest_graph, rule.models, utterance.start, utterance.frames)
+        utterance = utterance.with_tone()
     hypotheses = islice((each for each in utterance.n_best() if each.words), rule.alternatives)
     if is_whole:
         free = rule.free_graph.search(best.scores)

@@ -76,19 +76,21 @@ class Encoder:
         frames, *next_state = self._session.run(self._outputs, feed)
         return frames, next_state
 
-    def encode(self, audio: Audio) -> Floats:
-        """All the frames of `audio`, shape (frames, width + 1)."""
-        stream, size = FrameStream(self, audio.rate), BLOCK_SECONDS * audio.rate
+    def encode(self, audio: Audio, kind: type[FrameStream] | None = None) -> Floats:
+        """All the frames of `audio`, shape (frames, width + 1), or those of a `kind` of stream."""
+        stream, size = (kind or FrameStream)(self, audio.rate), BLOCK_SECONDS * audio.rate
         blocks = np.split(audio.samples, range(size, len(audio.samples), size))
         return np.concatenate([stream.push(block, last=block is blocks[-1]) for block in blocks])
 
-    def encode_segments(self, segments: Iterable[Segment]) -> Iterator[Floats]:
+    def encode_segments(
+        self, segments: Iterable[Segment], kind: type[FrameStream] | None = None
+    ) -> Iterator[Floats]:
         """The frames of each segment, at least two, computed with the audio around it."""
         for recording, group in itertools.groupby(segments, key=attrgetter("recording")):
-            frames = self.encode(recording)
+            frames = self.encode(recording, kind)
             if len(frames) < MIN_FRAMES:
                 silence = np.zeros(MIN_FRAMES * self.front_end.frame, np.float32)
-                frames = self.encode(Audio(silence, self.front_end.rate))
+                frames = self.encode(Audio(silence, self.front_end.rate), kind)
             for segment in group:
                 span = segment.span or (0, len(frames) * self.front_end.frame_seconds)
                 start, end = (time / self.front_end.frame_seconds for time in span)
@@ -127,7 +129,7 @@ class FrameStream:
     def _encode(self, samples: Floats, *, last: bool) -> Floats:
         power = self._spectrogram.push(samples, last=last)
         if not len(power):
-            return np.empty((0, self.width), np.float32)
+            return np.empty((0, self._encoder.width + 1), np.float32)
         outputs, self._state = self._encoder.run(power, self._state)
         levels = np.concatenate([self._levels, self._encoder.front_end.levels(power)])
         frames = np.concatenate([outputs, levels[: len(outputs), None]], axis=1)

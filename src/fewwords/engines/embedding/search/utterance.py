@@ -1,13 +1,15 @@
 """The search of one utterance, kept up to date as its frames arrive."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
 from fewwords.audio import Floats
 from fewwords.engines.embedding.acoustic import voice
-from fewwords.engines.embedding.acoustic.models import WordModels
+from fewwords.engines.embedding.acoustic.models import FIRST_WORD_UNIT, WordModels
 from fewwords.engines.embedding.acoustic.observations import (
     MIN_SPEECH_FRAMES,
     Observations,
@@ -23,6 +25,7 @@ from fewwords.engines.embedding.search.graph import (
     words_of,
 )
 from fewwords.engines.embedding.search.hypothesis import Hypothesis
+from fewwords.engines.embedding.tone import contours
 
 EDGE_STATES = 3
 """A path further than this from both ends of an entry has said a part, and has a part to come."""
@@ -78,6 +81,24 @@ class Utterance:
         _, inside = self._decoder.best_state(margin=EDGE_STATES)
         return float(inside - self._decoder.node_scores.max())
 
+    def with_tone(self, *, is_finished: bool = True) -> Self:
+        """A second search, in which an entry pays for the words whose pitch fits a rival better.
+
+        A tone belongs to a whole word, so the first search has to find the words.
+        """
+        if (tones := self._models.tones) is None:
+            return self
+        second = copy(self)
+        second._scores = self._scores[: len(self.frames)].copy()
+        by_state = second._scores[:, FIRST_WORD_UNIT:]
+        for word in (self.complete() if is_finished else self.to_best_node()).words:
+            frames = slice(word.start, word.end)
+            for entry, lead in tones.leads(self._observed, frames).items():
+                by_state[frames, self._models.states_of(entry)] -= contours.cost(lead)
+        second._decoder = Decoder(self.graph.states)
+        second._decoder.advance(second._scores)
+        return second
+
     def complete(self) -> Hypothesis:
         """The best path that the network allows."""
         return self._hypothesis(self.graph.best_segments(self._decoder))
@@ -104,5 +125,11 @@ class Utterance:
 
     def _hypothesis(self, segments: Sequence[PathSegment]) -> Hypothesis:
         margins = lattice.margins(self.graph, self._decoder, segments)
+        if tones := self._models.tones:
+            # Rivals in tone differ in score mostly by chance, which must not give confidence.
+            for number, word in enumerate(words_of(segments)):
+                lead = tones.leads(self._observed, slice(word.start, word.end)).get(word.entry)
+                if lead is not None:
+                    margins[number] = min(margins[number], contours.MARGIN_WEIGHT * lead)
         scores = self._scores[: len(self.frames)]
         return Hypothesis(self.start, segments, margins, self._observed, self._faintness, scores)

@@ -23,7 +23,7 @@ MAX_PATH_BYTES = 159
 MAX_WORD_BYTES = 150
 """A longer word would pass the end of eSpeak NG's fixed buffers."""
 UTF8_INPUT = 1
-IPA_OUTPUT = 2
+ASCII_OUTPUT, IPA_OUTPUT = 0, 2
 SEPARATOR = "_"
 
 _LANGUAGE_SWITCH = re.compile(r"\([^()]*\)")
@@ -35,10 +35,10 @@ if sys.platform != "win32":
     )
 
 
-def transcribe(text: str, voice: str) -> str:
-    """eSpeak NG's IPA for `text`, with SEPARATOR between phonemes and a space between words."""
+def transcribe(text: str, voice: str, output: int = IPA_OUTPUT) -> str:
+    """eSpeak NG's phonemes for `text`, with SEPARATOR between them and a space between words."""
     with _lock:
-        clauses = _library().clauses(text, voice)
+        clauses = _library().clauses(text, voice, output)
     # A word that is read by another language's rules comes between marks such as "(en)".
     return _LANGUAGE_SWITCH.sub("", " ".join(clauses))
 
@@ -71,7 +71,7 @@ class _Library:
         locale.setlocale(locale.LC_CTYPE, previous)
         self._check(status)
 
-    def clauses(self, text: str, voice: str) -> list[str]:
+    def clauses(self, text: str, voice: str, output: int) -> list[str]:
         if voice != self._voice:
             self._voice = ""
             self._check(self._c.espeak_ng_SetVoiceByName(voice.encode()))
@@ -79,7 +79,7 @@ class _Library:
         # eSpeak NG reads one character ahead. The space keeps the last one out of the next call.
         buffer = ctypes.create_string_buffer(f"{text} ".encode())
         position = ctypes.c_void_p(ctypes.addressof(buffer))
-        mode = IPA_OUTPUT | ord(SEPARATOR) << 8
+        mode = output | ord(SEPARATOR) << 8
         clauses = []
         while position.value:  # each call reads one clause, and moves the position past it
             clause = self._c.espeak_TextToPhonemes(ctypes.byref(position), UTF8_INPUT, mode)

@@ -32,8 +32,9 @@ _EQUIVALENTS = {
     **{":": "ː", "'": "ˈ", "’": "ˈ", ",": "ˌ", "ʱ": "ʰ", "ˁ": "ˤ", "ᵝ": "ʷ"},
     **{"\u030a": "\u0325", "\u030d": "\u0329", "\u0311": "\u032f", "\u0334": "ˠ"},
 }
-# The encoder hardly hears tone, so tones are dropped, like the marks that only group sounds.
-_TONES = "˥˦˧˨˩ꜛꜜ↗↘0123456789⁰¹²³⁴⁵\u0300\u0301\u0302\u0304\u030b\u030c\u030f"
+# Tones are no part of a phone, so they are dropped, like the marks that only group sounds.
+_TONE_LETTERS = "˩˨˧˦˥"
+_TONES = f"{_TONE_LETTERS}ꜛꜜ↗↘0123456789⁰¹²³⁴⁵\u0300\u0301\u0302\u0304\u030b\u030c\u030f"
 _GROUPING = ".·-‿|‖()⁽⁾\u0348\u0349\u035c\u0361"
 _TRANSLATION = str.maketrans({**_EQUIVALENTS, **dict.fromkeys(_TONES + _GROUPING, "")})
 
@@ -71,6 +72,12 @@ def normalise(transcription: str, *, strict: bool = True) -> str:
 
 def phones(pronunciation: str) -> list[str]:
     return _PHONE.findall(pronunciation)
+
+
+def tones(transcription: str) -> list[str]:
+    """Each run of tone letters, in Chao's numerals: ˧˥ is "35"."""
+    numerals = str.maketrans(_TONE_LETTERS, "12345")
+    return [run.translate(numerals) for run in re.findall(f"[{_TONE_LETTERS}]+", transcription)]
 
 
 def letter_of(phone: str) -> str:

@@ -14,6 +14,7 @@ from fewwords.engines.embedding.text.languages import Language, find_language, s
 
 MAX_CHARACTERS = 300
 CACHED_TEXTS = 2**15
+MANDARIN = "cmn"
 GENERIC_NEIGHBOUR = "2"
 """A numeral, because eSpeak NG can read one in nearly any language."""
 
@@ -69,6 +70,19 @@ class Phonemizer:
                 f'"{spelling}" gives no phones. Spell it as it is said, or in /IPA/.'
             )
         return pronunciation
+
+    def tones(self, spelling: str) -> list[str]:
+        """The tone of each syllable in Chao's numerals, if `spelling` is /IPA/ or Mandarin."""
+        if _is_ipa(spelling := normalise(spelling)):
+            return ipa.tones(spelling)
+        if not self.language or not self.language.code.startswith(MANDARIN):
+            return []
+        # eSpeak NG's IPA keeps only a tone's first numeral, and its ASCII names keep them all.
+        names = espeak.transcribe(_readable(spelling), self.language.voice, espeak.ASCII_OUTPUT)
+        tones = " ".join(re.findall("[1-5]{2,}", names))
+        # A third tone rises before another, stays low before the rest, and dips only at the end.
+        tones = re.sub("214(?= 214)", "35", tones).replace("214 ", "21 ")
+        return tones.replace("214", "313").split()
 
     def pronounce_sentence(self, spellings: Sequence[str]) -> list[str]:
         """The pronunciation of each word or phrase, when they are said one after another.

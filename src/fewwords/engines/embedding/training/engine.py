@@ -17,6 +17,7 @@ from fewwords.engines.embedding.encoder.cache import FrameCache
 from fewwords.engines.embedding.knowledge import Lexicon, Statistics
 from fewwords.engines.embedding.stored_form import NAME
 from fewwords.engines.embedding.text.model import Prediction
+from fewwords.engines.embedding.tone import contrasts
 from fewwords.engines.embedding.training import growing, spelling
 from fewwords.engines.embedding.training.agreement import reconcile
 from fewwords.engines.embedding.training.assembly import assemble
@@ -70,11 +71,14 @@ class EmbeddingEngine:
         places = defaultdict(set)
         for arc in grammar.arcs if grammar else ():
             places[entries[arc.entry]].add(arc.source)
-        warn_of_homophones(lexicon, variants, places)
+        tones = contrasts.find(entries, statistics.recorded, lexicon)
+        tonal = {(entries[one], entries[other]) for one, other in tones.rivals} if tones else set()
+        warn_of_homophones(lexicon, variants, places, tonal)
 
         models = assemble(entries, statistics, variants, priors, base.codebook, base.tuning)
         counter_vectors = self._counter_vectors(base, seed, progress)
-        models = replace(models, codebook=np.concatenate([base.codebook, counter_vectors]))
+        codebook = np.concatenate([base.codebook, counter_vectors])
+        models = replace(models, codebook=codebook, tones=tones)
         statistics = replace(statistics, counter_vectors=len(counter_vectors))
         return EmbeddingClassifier(
             entries, base.encoder, models, base.confidence, lexicon, statistics

@@ -11,6 +11,7 @@ from fewwords.audio import Floats
 from fewwords.engines.embedding.acoustic.models import WordModels
 from fewwords.engines.embedding.knowledge import EntryStatistics
 from fewwords.engines.embedding.search.states import Indices
+from fewwords.engines.embedding.tone.contours import Moments, measured
 from fewwords.engines.embedding.training import locating
 from fewwords.engines.embedding.training.alignment import MAX_ALIGNERS, Aligner
 from fewwords.engines.embedding.training.examples import Example, directions, states_for
@@ -24,6 +25,10 @@ TRANSCRIPT_ROUNDS = 4
 """Before those, where takes have several entries, whose boundaries must be found."""
 RARITY_WEIGHT = 0.12
 """Scales the log prior. It can decide between phones, but is too slight to outweigh a word."""
+MIN_SYLLABLE_FRAMES = 8
+"""Anything shorter, such as a phone, carries no tone."""
+MAX_CONTOURS = 100
+"""Of each entry. More would only slow training."""
 
 
 def fit(
@@ -58,7 +63,9 @@ def fit(
         message = f"{example.name} is too short for what it should say. Check that it is whole."
         warnings.warn(message, FewwordsWarning, stacklevel=4)
     sums, speakers = _state_sums(examples, lengths), _speakers(examples, len(takes))
-    return list(map(EntryStatistics, sums, takes.tolist(), speakers))
+    return list(
+        map(EntryStatistics, sums, takes.tolist(), speakers, _contours(examples, len(takes)))
+    )
 
 
 def rarity_costs(takes: Indices) -> Floats:
@@ -100,6 +107,21 @@ def _speakers(examples: Sequence[Example], entries: int) -> list[int]:
             elif example.speaker is not None:
                 names[entry].add(example.speaker)
     return [max(1, count + len(names[entry])) for entry, count in enumerate(counts)]
+
+
+def _contours(examples: Sequence[Example], entries: int) -> list[Moments]:
+    moments = [Moments()] * entries
+    for example in examples:
+        if example.summary:
+            moments[example.entries[0]] += example.summary.contours
+            continue
+        for found in example.occurrences:
+            if (
+                len(found.frames) >= MIN_SYLLABLE_FRAMES
+                and moments[found.entry].count < MAX_CONTOURS
+            ):
+                moments[found.entry] += Moments.of(measured(example.observed, found.frames))
+    return moments
 
 
 def _state_sums(examples: Sequence[Example], lengths: Sequence[int]) -> list[Floats]:

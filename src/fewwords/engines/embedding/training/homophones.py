@@ -1,7 +1,7 @@
 """Names typed entries that sound the same or nearly so, which recognition would confuse."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -23,13 +23,17 @@ MIN_STATE_COSINE = 0.8
 
 
 def warn_of_homophones(
-    lexicon: Lexicon, predicted: Mapping[str, Sequence[Prediction]], places: Mapping[str, set[int]]
+    lexicon: Lexicon,
+    predicted: Mapping[str, Sequence[Prediction]],
+    places: Mapping[str, set[int]],
+    tonal: Container[tuple[str, str]],
 ) -> None:
     """`predicted` is from `spelling.predict`. Only the variants that are said alone count.
 
     Args:
         places: The nodes of a grammar that each entry leaves. With none in common, two entries
             never compete, as "to" and "two" seldom do.
+        tonal: The pairs that tone tells apart.
     """
     owners = [entry for entry, own in lexicon.spellings.items() for _ in own]
     variants = [
@@ -42,7 +46,7 @@ def warn_of_homophones(
     same, near = [], []
     for one, other in _close_pairs(variants, owners):
         own, others = places.get(owners[one]), places.get(owners[other])
-        if own and others and own.isdisjoint(others):
+        if (own and others and own.isdisjoint(others)) or (owners[one], owners[other]) in tonal:
             continue
         first, second = variants[one].pronunciation, variants[other].pronunciation
         if first == second:

@@ -7,7 +7,9 @@ import numpy as np
 
 from fewwords.corpus.takes import TypedEntry
 from fewwords.engines.embedding.classifier import EmbeddingClassifier
+from fewwords.engines.embedding.knowledge import Lexicon
 from fewwords.engines.embedding.text.phonemizer import Phonemizer
+from fewwords.engines.embedding.tone import contrasts
 from fewwords.engines.embedding.training import spelling
 from fewwords.engines.embedding.training.assembly import assemble
 from fewwords.engines.embedding.training.growing import split_codebook
@@ -38,6 +40,14 @@ def add_words(classifier: EmbeddingClassifier, words: Sequence[TypedEntry]) -> E
     codebook = split_codebook(classifier, statistics)[0]
     added = assemble([*new, *reference], statistics, variants, {}, codebook, own.tuning)
 
+    tones = own.tones
+    if any(phonemizer.tones(word.spelling) for word in words):
+        said = {word.entry: (phonemizer.pronounce(word.spelling),) for word in words}
+        whole = Lexicon(
+            lexicon.language, {**lexicon.spellings, **spellings}, {**lexicon.pronunciations, **said}
+        )
+        tones = contrasts.find(entries, statistics.recorded, whole)
+
     models, states = added.first_models[len(new)], added.states_of(len(new)).start
     joined = replace(
         own,
@@ -47,6 +57,7 @@ def add_words(classifier: EmbeddingClassifier, words: Sequence[TypedEntry]) -> E
         takes=np.append(own.takes, added.takes[:models]),
         peaks=np.append(own.peaks, added.peaks[:states]),
         discriminants=np.concatenate([own.discriminants, added.discriminants[:states]]),
+        tones=tones,
     )
     return EmbeddingClassifier(
         entries, classifier.encoder, joined, classifier.confidence, lexicon, None

@@ -76,8 +76,8 @@ class WakeListener:
         if detection.confidence < share * rule.threshold or detection.start < self._last_middle:
             return False
         # The spotter hears no other entry, and one of them may fit better.
-        nearest = Utterance(rule.nearest_graph, rule.models, 0, detection.frames).complete()
-        return all(word.entry == self._entry for word in nearest.words)
+        nearest = Utterance(rule.nearest_graph, rule.models, 0, detection.frames).with_tone()
+        return all(word.entry == self._entry for word in nearest.complete().words)
 
     def _wake(self, detection: Detection) -> list[Result]:
         """Begin to listen for a command, in place of any that is not finished."""

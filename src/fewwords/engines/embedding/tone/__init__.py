@@ -1,0 +1,1 @@
+"""Tells apart entries that differ only in tone, which the encoder hardly hears."""
