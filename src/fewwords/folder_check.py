@@ -23,8 +23,9 @@ from fewwords.errors import AudioError, CorpusError
 
 MAX_NAMES = 5
 """A take is heard for each pair of names from two levels, so this bounds the work."""
-# These are mean cosines, from `mean_vectors`. In Arabic, Mandarin and Serbian, the takes of one word
-# fall below UNLIKE about once in a hundred, and those of different words pass ALIKE once in ten.
+# These are mean cosines, from `mean_vectors`. In Arabic, Mandarin and Serbian, the takes of one
+# word fall below UNLIKE about once in a hundred, and those of different words pass ALIKE about once
+# in ten.
 ALIKE = 0.4
 UNLIKE = 0.35
 UNLIKE_PAIR = 0.25
