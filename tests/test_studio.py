@@ -500,7 +500,7 @@ def test_typed_words_are_recognised_with_no_take_and_can_be_respelt(studio, corp
     assert "lacks a slash" in change(spellings="/tu", status=400)
     change(spellings="/tˈuː/")
     assert studio.settled()["model"]["entries"] == 3
-    assert studio.hear(english(corpora, 2))[0]["text"] == "രണ്ട്"
+    assert studio.hear(english(corpora, 2, take=1))[0]["text"] == "രണ്ട്"
 
 
 def test_a_grammar_gives_its_intent_and_slots(studio, corpora):
@@ -625,7 +625,9 @@ def test_the_advice_counts_confused_and_refused_takes(studio):
     assert {"said": "erratic", "heard": None, "count": 3} in estimate["confusions"]
     wrong = estimate["rate"]["total"] - estimate["rate"]["count"]
     assert sum(need["errors"] for need in state["needs"]) == wrong
-    assert {"erratic", "won"} <= {need["entry"] for need in state["needs"]}
+    needs = {need["entry"] for need in state["needs"]}
+    assert "erratic" in needs
+    assert needs & {"one", "won"}  # they sound the same, so either may lose
 
 
 def test_one_take_trains_and_bad_files_in_the_folder_are_named(studio):

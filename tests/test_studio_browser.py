@@ -175,7 +175,7 @@ def test_from_typed_words_to_a_model_of_real_speech(page, studio, speak, corpora
     add_words(page, ", ".join(ENGLISH), "en-us")
     expect(row(page, "seven")).to_contain_text("/sˈɛvən/")
     page.get_by_role("link", name="Try it").click()
-    speak(english(corpora, 7))
+    speak(english(corpora, 7, take=1))
     button(page, "Start").click()
     expect(page.locator(".words").first).to_have_text(re.compile(r"seven\d+%"))
     assert studio.labels() == []
@@ -187,7 +187,7 @@ def test_from_typed_words_to_a_model_of_real_speech(page, studio, speak, corpora
     record(page, "seven")
     expect(page.locator("#plan-count")).to_have_text("1 of 30")
     (old := tmp_path / "old").mkdir()
-    for number, take in itertools.product(range(10), (1, 2, 3)):
+    for number, take in itertools.product(range(10), (0, 2, 3)):
         shutil.copy(path(number, take), old / f"{ENGLISH[number]}_{take}.wav")
     drop(page.locator(".brand"), old)
     expect(page.locator("#prompt")).to_have_text("All done")
