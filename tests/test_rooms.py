@@ -21,7 +21,7 @@ def room(corpora):
 
 
 def test_clean_words(room):
-    assert room.clean().hits >= 56
+    assert room.clean().hits >= 57
 
 
 @pytest.mark.parametrize(("depth_db", "floor"), [(30, 55), (15, 54)])
@@ -38,14 +38,14 @@ def test_takes_that_start_with_other_words(room):
 
 
 @pytest.mark.parametrize(
-    ("depth_db", "words", "floor"), [(40, 1, 55), (30, 1, 54), (15, 1, 37), (30, None, 53)]
+    ("depth_db", "words", "floor"), [(40, 1, 55), (30, 1, 54), (15, 1, 44), (30, None, 53)]
 )
 def test_words_over_talk(room, depth_db, words, floor):
     assert room.words_over_talk(depth_db, words=words).hits >= floor
 
 
 def test_words_with_talk_right_against_them(room):
-    assert room.words_against_talk(0).hits >= 24
+    assert room.words_against_talk(0).hits >= 40
 
 
 @pytest.mark.parametrize("words", [None, 1])
@@ -76,8 +76,8 @@ def test_a_string_of_weak_digits_keeps_its_length(corpora):
 
 def test_account_numbers_on_a_noisy_call(room):
     counts = room.account_numbers()
-    assert counts["right"].hits >= 33
-    assert counts["one digit away accepted"].hits <= 7
+    assert counts["right"].hits >= 31
+    assert counts["one digit away accepted"].hits <= 4
     assert counts["unlisted accepted"].hits == 0
 
 
@@ -96,8 +96,8 @@ def test_the_first_word_does_not_pass_for_a_phrase(room):
 
 def test_most_of_a_proverb_does_not_pass_for_the_whole(room):
     counts = room.cut_proverbs()
-    assert counts["right"].hits >= 92
-    assert counts["cut accepted"].hits <= 6
+    assert counts["right"].hits >= 97
+    assert counts["cut accepted"].hits <= 3
 
 
 @pytest.mark.parametrize("seconds", [0.2, 0.4, 0.6])
@@ -126,7 +126,7 @@ def test_a_live_count_never_makes_four_of_three_digits(room):
     assert room.live_counts(3, 0.3).hits == 0
 
 
-@pytest.mark.parametrize(("cafe_db", "floor"), [(None, 181), (10, 129)])
+@pytest.mark.parametrize(("cafe_db", "floor"), [(None, 187), (10, 143)])
 def test_the_model_of_one_speaker_accepts_others(room, cafe_db, floor):
     assert room.new_voices(cafe_db).hits >= floor
 

@@ -338,7 +338,10 @@ def test_two_tabs_edit_one_folder(page, studio, speak):
     ]
 
 
-def test_every_step_survives_a_second_tab_a_reload_and_a_restart(page, studio, speak, tmp_path):
+def test_every_step_survives_a_second_tab_a_reload_and_a_restart(
+    page, studio, speak, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # so that the kill comes during fuzzy training
     fill_folder(studio.folder, "zero", "one")
     page.goto(studio.start())
     add_words(page, "naught")

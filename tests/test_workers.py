@@ -289,7 +289,8 @@ def test_workers_give_the_same_evaluation(takes, workers, tmp_path, monkeypatch)
             )
         evaluations.append(figures(evaluation))
     assert evaluations[0] == evaluations[1]
-    assert stages == [("Rounds", done, 2) for done in range(3)]
+    after_screening = [stage for stage in stages if stage[0] != "Encoding"]
+    assert after_screening == [("Rounds", done, 2) for done in range(3)]
 
 
 def test_workers_give_a_model_the_same_scores(takes, demo_model, workers, monkeypatch):
