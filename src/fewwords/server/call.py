@@ -20,6 +20,9 @@ MAX_BLOCK_SECONDS = 1
 """A longer frame is split into blocks, so that other calls get a turn between them."""
 SETTLING_SECONDS = 1.25
 """A word's confidence is final after this: a second of context, plus the encoder's delay."""
+PARTIAL_SECONDS = 0.35
+"""Between updates of the partial result. Each judges all the words so far, which is costly.
+A wake word is not kept waiting, because a client may chime at it."""
 MAX_WARNINGS = 20
 """A client that sends config after config would pile them up."""
 URL_FIELDS = (*CHOICES, *CHOSEN_TIMERS, "sample_rate", "token")
@@ -52,6 +55,7 @@ class Call:
         self._service = service
         self._rate = DEFAULT_RATE
         self._shows_words = True
+        self._partial_due = 0.0
         self._seconds = 0.0  # times count from the start of the call, through every restart
         self._unsent: list[Result] = []
         self._partial: Json
@@ -79,7 +83,10 @@ class Call:
         block = self._waiting[: self._bytes_in(MAX_BLOCK_SECONDS)]
         del self._waiting[: len(block)]
         self._seconds += len(block) / self._bytes_in(1)
-        self._unsent += self._stream.feed(block)
+        self._unsent += (results := self._stream.feed(block))
+        if not results and self.prompt.wake is None and self._seconds < self._partial_due:
+            return
+        self._partial_due = self._seconds + PARTIAL_SECONDS
         self._partial = {"partial": self._settled_text()}
         if self.prompt.wake is not None:
             self._partial |= self._wake(self._stream.partial)
@@ -116,6 +123,7 @@ class Call:
         self._stream_start = self._seconds
         self._waiting = bytearray()
         self._partial = {"partial": ""}
+        self._partial_due = 0.0
 
     def _bytes_in(self, seconds: float) -> int:
         return SAMPLE_BYTES * int(seconds * self._rate)

@@ -24,9 +24,10 @@ LONG_PAUSE_SECONDS = 0.8
 entry. It outlasts a gap of 0.6 s between words that end or start softly."""
 CLEAR_LEAD = 1.0
 """In score. With a smaller lead either way, an entry may or may not be finished."""
+BATCH_FRAMES = 25
 STATES_PER_WAIT = 2_500
-"""Scoring reads every state, however few the frames. So live frames wait for more, by one frame
-for each time that the vocabulary has this many states."""
+"""Each step of a live search has a fixed cost, and reads every state. So frames wait for a batch,
+which is at least one frame for each time that the vocabulary has this many states."""
 
 
 class FrameListener:
@@ -57,7 +58,7 @@ class FrameListener:
             self._frames(timers.max_length if timers else MAX_UTTERANCE_SECONDS), MAX_CELLS // cells
         )
         # A file is searched at its end, so that one which is too long is refused at no cost.
-        self._batch = units // STATES_PER_WAIT if timers else math.inf
+        self._batch = max(BATCH_FRAMES, units // STATES_PER_WAIT) if timers else math.inf
         self._first_check = min(MARGIN_FRAMES, self._end_pause, self._incomplete_pause)
         self._voice = MainVoice()
         self._start: int | None = None
