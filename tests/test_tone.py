@@ -156,3 +156,11 @@ def test_a_grammars_new_word_becomes_a_rival_in_tone():
 )
 def test_tones_are_read_from_a_spelling(language, spelling, tones):
     assert Phonemizer(language).tones(spelling) == tones.split()
+
+
+def test_english_words_that_one_speaker_always_intones_differently_get_no_tone(corpora):
+    paths = (corpora / f"fsdd/recordings/{digit}_theo_{n}.wav" for digit in "14" for n in range(3))
+    takes = [
+        fewwords.Take(path.name[0], fewwords.Segment(fewwords.audio.read(path))) for path in paths
+    ]
+    assert fewwords.train(takes).classifier.models.tones is None

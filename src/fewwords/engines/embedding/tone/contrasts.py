@@ -32,8 +32,8 @@ MAX_CANDIDATES = 8
 """An entry is compared in full with only this many, whose mean vectors are nearest."""
 WORST_STATES, MIN_WORST_COSINE = 3, 0.5
 """Entries that sound alike must be so even in their least alike part, however long they are."""
-TRIO_COSINE, MEMBER_COSINE = 0.7, 0.6
-"""How alike on the whole three entries must be to show tone, and others must be to join them."""
+SAME_COSINE, MEMBER_COSINE = 0.7, 0.6
+"""How alike on the whole entries must be to show tone, and others must be to join them."""
 MAX_SHIFT = 0.25
 """How far a state may be from its match, as a share of the entry's length."""
 
@@ -95,7 +95,9 @@ def _heard_pairs(heard: Mapping[str, EntryStatistics]) -> Iterator[tuple[str, st
         ]
         for other in alike:
             is_repeated = min(heard[entry].contours.count, heard[other].contours.count) > 1
-            if is_repeated and compare(entry, other).distance > REPEATED_DISTANCE:
+            found = compare(entry, other)
+            is_same = found.mean_cosine > SAME_COSINE
+            if is_repeated and is_same and found.distance > REPEATED_DISTANCE:
                 yield from ((entry, other), (other, entry))
         trios = (combinations((entry, *others), 2) for others in combinations(alike, 2))
         if any(_is_tonal_trio([compare(*pair) for pair in trio]) for trio in trios):
@@ -126,5 +128,5 @@ def _compare(one: EntryStatistics, other: EntryStatistics) -> _Comparison:
 
 
 def _is_tonal_trio(sides: Sequence[_Comparison]) -> bool:
-    are_alike = all(side.mean_cosine > TRIO_COSINE for side in sides)
+    are_alike = all(side.mean_cosine > SAME_COSINE for side in sides)
     return are_alike and max(side.distance for side in sides) > OPPOSITE_DISTANCE
