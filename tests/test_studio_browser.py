@@ -269,6 +269,7 @@ def test_prompts_follow_speech_and_keys_do_the_rest(page, studio, speak):
     button(page, "Skip").click()
     page.keyboard.press("Space")
     expect(page.locator("#prompt")).to_have_text("1 take skipped")
+    speak(digit(5))  # the microphone starts afresh, and the same samples would be refused as a copy
     page.keyboard.press("Space")
     expect(page.locator("#prompt")).to_have_text("All done")
     assert sorted(len(label.split()) for label, _ in studio.labels()) == [1, 1, 4]
