@@ -55,10 +55,10 @@ class Call:
         self._service = service
         self._rate = DEFAULT_RATE
         self._shows_words = True
-        self._partial_due = 0.0
         self._seconds = 0.0  # times count from the start of the call, through every restart
         self._unsent: list[Result] = []
         self._partial: Json
+        self._partial_due: float
         self._warnings: deque[str] = deque(maxlen=MAX_WARNINGS)
         self.configure(prompt, {"sample_rate": rate} if rate else {})
 

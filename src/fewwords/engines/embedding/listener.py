@@ -158,9 +158,11 @@ class FrameListener:
 
     def _decide(self, utterance: Utterance) -> Result:
         decide = self._rule.as_a_whole if self._is_constrained else self._rule.word_by_word
-        result = decide(utterance.complete())
+        best = utterance.complete()
+        result = decide(best)
         if self._rule.alternatives:
-            result = replace(result, alternatives=alternatives.find(result, utterance, self._rule))
+            others = alternatives.find(result, best, utterance, self._rule)
+            result = replace(result, alternatives=others)
         return self._within_audio(result)
 
     def _within_audio(self, result: Result) -> Result:

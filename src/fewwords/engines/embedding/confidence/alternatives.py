@@ -4,18 +4,22 @@ from dataclasses import replace
 from itertools import islice
 
 from fewwords.engines.embedding.confidence.decision import DecisionRule
+from fewwords.engines.embedding.search.hypothesis import Hypothesis
 from fewwords.engines.embedding.search.utterance import Utterance
 from fewwords.results import Result
 
 
-def find(result: Result, utterance: Utterance, rule: DecisionRule) -> tuple[Result, ...]:
-    """`result.alternatives`. `rule` gave `result` for the best path of `utterance`."""
-    lenient, best = replace(rule, threshold=0), utterance.complete()
+def find(
+    result: Result, best: Hypothesis, utterance: Utterance, rule: DecisionRule
+) -> tuple[Result, ...]:
+    """`result.alternatives`. `rule` gave `result` for the `best` path of `utterance`."""
+    lenient = replace(rule, threshold=0)
     is_whole = not utterance.graph.network.is_free
     if not is_whole and not best.words:  # the filler took everything
         utterance = Utterance(rule.nearest_graph, rule.models, utterance.start, utterance.frames)
         utterance = utterance.with_tone()
-    hypotheses = islice((each for each in utterance.n_best() if each.words), rule.alternatives)
+        best = utterance.complete()
+    hypotheses = islice((each for each in utterance.n_best(best) if each.words), rule.alternatives)
     if is_whole:
         free = rule.free_graph.search(best.scores)
         judged = [lenient.as_a_whole(hypothesis, free) for hypothesis in hypotheses]

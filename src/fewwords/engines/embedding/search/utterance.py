@@ -103,9 +103,8 @@ class Utterance:
         """The best path that the network allows."""
         return self._hypothesis(self.graph.best_segments(self._decoder))
 
-    def n_best(self) -> Iterator[Hypothesis]:
-        """`complete`, and then each other path that gives a distinct result, best first."""
-        best = self.complete()
+    def n_best(self, best: Hypothesis) -> Iterator[Hypothesis]:
+        """`best`, from `complete`, and then each other path that gives a distinct result."""
         for number, (behind, segments) in enumerate(lattice.n_best(self.graph, self._decoder)):
             words = words_of(segments)
             changed = unmatched_words(segments, best.segments) or words
