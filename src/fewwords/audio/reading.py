@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewwords.audio import truncation
+from fewwords.audio.converting import converted
 from fewwords.audio.interrupts import keeping_interrupts
 from fewwords.audio.samples import Floats, check_rate
 from fewwords.errors import AudioError, file_errors
@@ -136,9 +137,7 @@ def _in_one_format(frames: Iterable[av.AudioFrame], name: str) -> Iterator[av.Au
     for (_, layout, rate), run in itertools.groupby(frames, kind_of):
         check_rate(rate, name)
         first = first or (layout, rate)
-        converter = av.AudioResampler("fltp", *first)
-        for frame in itertools.chain(run, [None]):
-            yield from converter.resample(frame)
+        yield from converted(run, *first)
 
 
 def to_mono(channels: Floats, channel: int | None, name: str) -> Floats:

@@ -11,6 +11,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from fewwords.audio.converting import converted
 from fewwords.audio.interrupts import keeping_interrupts
 from fewwords.errors import AudioError
 
@@ -37,9 +38,8 @@ class Audio:
             return Audio(self.samples, rate)
         frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(self.samples)[None], "flt", "mono")
         frame.sample_rate = self.rate
-        resampler = av.AudioResampler("flt", "mono", rate)
         with keeping_interrupts():
-            frames = [*resampler.resample(frame), *resampler.resample(None)]
+            frames = list(converted([frame], "mono", rate))
         return Audio(np.hstack([self.samples[:0], *(f.to_ndarray()[0] for f in frames)]), rate)
 
     def cut(self, start: float, end: float) -> Audio:
