@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 import fewwords
 from benchmarks import corpora
@@ -18,7 +17,6 @@ CHUNK_SECONDS = 0.02
 TAIL_SECONDS = 3.5
 
 
-@threadpool_limits.wrap(1)  # type: ignore[untyped-decorator]
 def run(root: Path, draws: int) -> None:
     rows = []
     for name in ("Malayalam", "AN4"):

@@ -27,6 +27,7 @@ from fewwords.errors import AudioError, FewwordsError, MissingExtraError, ModelE
 from fewwords.grammar import Grammar, network
 from fewwords.grammar.network import Network
 from fewwords.options import DEFAULT_THRESHOLD, RecognitionOptions, Timers, parse_word_count
+from fewwords.parallel import one_blas_thread
 from fewwords.results import Reason, Result, Word, join
 from fewwords.storage import modelfile
 from fewwords.stream import Stream, with_meaning
@@ -166,7 +167,8 @@ class Model:
         """The classifier, with any new words of `grammar`. It is kept while `grammar` lives."""
         if grammar not in self._extended:
             own = self._require_transcriber("use a grammar")
-            self.adopt(grammar, self._add_words(own, grammar))
+            with one_blas_thread():
+                self.adopt(grammar, self._add_words(own, grammar))
         return self._extended[grammar]
 
     def adopt(self, grammar: Grammar, transcriber: Transcriber) -> None:
@@ -212,12 +214,13 @@ class Model:
         timers = None if allowed else Timers()
         listener = transcriber.listen(block.rate, allowed, threshold, timers)
         results = []
-        for following in blocks:
-            results += listener.push(block.samples)
-            block = following
-            if allowed and len(results) > 1:
-                break
-        results += listener.push(block.samples, last=True)
+        with one_blas_thread():
+            for following in blocks:
+                results += listener.push(block.samples)
+                block = following
+                if allowed and len(results) > 1:
+                    break
+            results += listener.push(block.samples, last=True)
         return Result(reason=Reason.TOO_LONG) if allowed and len(results) > 1 else join(results)
 
     def _classify(self, source: Source, alternatives: int) -> Result:
@@ -225,7 +228,8 @@ class Model:
         if clip.seconds < MIN_CLIP_SECONDS or not np.ptp(clip.samples):
             return Result(reason=Reason.NO_SPEECH)
         try:
-            (shares,) = self.classifier.classify([Segment(clip)])
+            with one_blas_thread():
+                (shares,) = self.classifier.classify([Segment(clip)])
         except AudioError as error:  # an engine knows nothing of files, so it cannot name this one
             raise AudioError(str(error).replace(Source.name, source.name, 1)) from error
         ranked = []

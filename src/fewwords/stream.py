@@ -12,6 +12,7 @@ from fewwords.audio import Floats, Source
 from fewwords.engines.protocol import Listener
 from fewwords.errors import OptionError
 from fewwords.grammar import Grammar
+from fewwords.parallel import one_blas_thread
 from fewwords.results import Result, joint_confidence
 
 MIN_BLOCK_SECONDS = 0.04
@@ -56,12 +57,14 @@ class Stream:
     @property
     def partial(self) -> Result:
         """The words accepted so far in the current utterance. They may yet change."""
-        so_far = self._listener.partial()
+        with one_blas_thread():
+            so_far = self._listener.partial()
         return replace(so_far, confidence=joint_confidence(so_far.words))
 
     def _push(self, *, last: bool) -> list[Result]:
         samples, self._waiting = self._waiting, self._waiting[:0]
-        results = self._listener.push(samples, last=last)
+        with one_blas_thread():
+            results = self._listener.push(samples, last=last)
         return [with_meaning(result, self._grammar) for result in results]
 
 

@@ -13,7 +13,6 @@ import fewwords
 from fewwords.audio.microphone import Microphone
 from fewwords.cli import arguments, terminal
 from fewwords.errors import OptionError
-from fewwords.parallel import use_one_blas_thread
 from fewwords.results import Result, Word
 
 NOTHING: tuple[Word | None, str] = (None, "")
@@ -58,7 +57,6 @@ def listen(
     stream = model.stream(microphone.rate if microphone else rate or 0, timers=timers, **options)
     if microphone:
         print(f"Listening to {microphone.name}. Press Ctrl-C to stop.", file=sys.stderr)
-    use_one_blas_thread()
     shown = NOTHING
     with suppress(KeyboardInterrupt):
         for chunk in microphone.chunks() if microphone else _standard_input():

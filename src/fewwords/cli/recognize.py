@@ -11,7 +11,6 @@ import fewwords
 from fewwords import Result
 from fewwords.cli import arguments, terminal
 from fewwords.errors import AudioError, FewwordsError, OptionError
-from fewwords.parallel import use_one_blas_thread
 
 CSV_COLUMNS = (
     "path",
@@ -75,8 +74,6 @@ def recognize(
         from fewwords.cli import label_folder  # imported late, for a faster start
 
         label_files = label_folder.plan(labels, audio, paths)
-    if len(paths) > 1:
-        use_one_blas_thread()
     failed = False
     outcomes = fewwords.recognize_many(model, map(arguments.source_of, paths), **options)
     for number, (path, outcome) in enumerate(zip(paths, outcomes, strict=True)):

@@ -12,7 +12,7 @@ import fewwords
 from fewwords import extras
 from fewwords.cli import arguments
 from fewwords.errors import OptionError
-from fewwords.parallel import use_one_blas_thread
+from fewwords.parallel import one_blas_thread
 
 VOSK_PORT = 2700
 """Where Vosk's clients look by default."""
@@ -111,9 +111,9 @@ def serve(
         also = f", and Wyoming at {url_of(wyoming, 'tcp')}" if wyoming else ""
         print(f"Serving {model_path} at {url}{also} (Ctrl-C stops it)", file=sys.stderr)
 
-    use_one_blas_thread()
     gc.freeze()  # or each full collection would pause the calls to scan the named grammars
-    Server(create_app(service, wyoming, idle), access, announce, idle_seconds=idle).run()
+    with one_blas_thread():  # once for all the threads, or one that ends would lift it for others
+        Server(create_app(service, wyoming, idle), access, announce, idle_seconds=idle).run()
 
 
 def _wyoming_listener(

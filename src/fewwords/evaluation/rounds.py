@@ -14,7 +14,7 @@ from fewwords.evaluation.scores import Scores
 from fewwords.evaluation.splits import Plan
 from fewwords.evaluation.trials import Prediction, Trial
 from fewwords.model import Model
-from fewwords.parallel import WorkerError, Workers, use_one_blas_thread
+from fewwords.parallel import WorkerError, Workers, one_blas_thread
 from fewwords.progress import Progress
 
 # With less audio than these, starting workers takes more time than it saves the default engine.
@@ -64,7 +64,7 @@ def _outputs(
     experiment: Experiment, rounds: list[Round], workers: Workers, progress: Progress
 ) -> Generator[Predictions]:
     by_default = len(rounds) > 1 and _is_worth_workers(experiment, len(rounds), workers)
-    with use_one_blas_thread(), workers.open(experiment.run, by_default=by_default) as pool:
+    with one_blas_thread(), workers.open(experiment.run, by_default=by_default) as pool:
         if pool is None:
             outputs = (experiment.run(each, progress) for each in rounds)
         else:  # the progress inside a worker is not seen, so only whole rounds are counted

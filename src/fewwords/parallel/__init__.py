@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from fewwords import extras
 from fewwords.errors import OptionError
+from fewwords.parallel.blas import one_blas_thread
 from fewwords.parallel.capture import capture_warnings
-from fewwords.parallel.pool import Output, Pool, Task, WorkerError, use_one_blas_thread
+from fewwords.parallel.pool import Output, Pool, Task, WorkerError
 
 if TYPE_CHECKING:
     from distributed import Client
 
-__all__ = ["Cluster", "Pool", "WorkerError", "Workers", "capture_warnings", "use_one_blas_thread"]
+__all__ = ["Cluster", "Pool", "WorkerError", "Workers", "capture_warnings", "one_blas_thread"]
 
 Cluster: TypeAlias = "str | Client"
 """The address of a Dask scheduler, or a client that is connected to one."""

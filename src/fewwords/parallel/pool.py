@@ -3,11 +3,12 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from pickle import PickleBuffer
 from typing import ClassVar, Generic, TypeAlias, TypeVar
 
 from fewwords.errors import FewwordsError, OptionError
+from fewwords.parallel.blas import one_blas_thread
 from fewwords.parallel.capture import capture_warnings
 
 Task = TypeVar("Task")
@@ -65,24 +66,11 @@ class Pool(ABC, Generic[Task, Output]):
 
 def attempt(work: Callable[[Task], Output], task: Task) -> Attempt[Output]:
     """Run in a worker. An error is returned, so that it cannot overtake earlier tasks' outputs."""
-    use_one_blas_thread()
-    with capture_warnings() as caught:
+    with one_blas_thread(), capture_warnings() as caught:
         try:
             return work(task), caught
         except FewwordsError as error:
             return error, caught
-
-
-def use_one_blas_thread() -> AbstractContextManager[object]:
-    """Limit NumPy to one thread from now on, or in a `with` statement, until that ends.
-
-    Between small products, idle BLAS threads spin, which can double the time. The number of
-    threads also changes rounding, and results must not depend on where the work is done.
-    """
-    from threadpoolctl import threadpool_limits  # imported late, to keep start-up short
-
-    limit: AbstractContextManager[object] = threadpool_limits(1)
-    return limit
 
 
 def pickled(work: object, on_array: Callable[[PickleBuffer], None] | None = None) -> bytes:

@@ -21,7 +21,7 @@ from typing import Any
 from fewwords.errors import FewwordsError, GrammarError
 from fewwords.grammar import Grammar
 from fewwords.model import Model
-from fewwords.parallel import capture_warnings, use_one_blas_thread
+from fewwords.parallel import capture_warnings
 from fewwords.server.own_grammars import Brought, compile_brought
 from fewwords.web.errors import RequestError
 
@@ -92,7 +92,6 @@ class Worker:
 
 def _serve(model: Model, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server handles Ctrl-C
-    use_one_blas_thread()
     with suppress(EOFError, ConnectionError):
         while True:
             try:
