@@ -1,12 +1,14 @@
 import os
+import pickle
 import shutil
 import sys
 import unicodedata
 
+import numpy as np
 import pytest
-from sounds import digit, pause, say, take, write
+from sounds import RATE, digit, pause, say, take, write
 
-from fewwords import CorpusError, FewwordsWarning, Take, load_takes
+from fewwords import CorpusError, FewwordsWarning, Take, load_takes, make_takes
 from fewwords.corpus.pattern import by_subfolder
 from fewwords.corpus.spelling import normalise, split_entries
 
@@ -254,3 +256,15 @@ def test_the_pattern_that_errors_suggest_reads_a_folder_as_usual(tmp_path, name)
     assert summary(load_takes(make(tmp_path, name), pattern=pattern)) == summary(
         load_takes(tmp_path)
     )
+
+
+def test_sixteen_bit_takes_keep_their_samples_in_half_the_memory():
+    exact = np.tile(np.int16([-(2**15), -1, 0, 2**15 - 1]), RATE) / np.float32(2**15)
+    finer = exact[::-1] + np.float32(2**-20)
+    takes = make_takes([exact, finer], ["a", "b"], RATE)
+    for each, samples, share in zip(takes, (exact, finer), (0.5, 1), strict=True):
+        clip = pickle.loads(kept := pickle.dumps(each.segment.audio))
+        assert clip.samples.dtype == np.float32
+        assert clip.seconds == 4
+        np.testing.assert_array_equal(clip.samples, samples)
+        assert len(kept) == pytest.approx(share * samples.nbytes, rel=0.01)

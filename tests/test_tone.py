@@ -164,3 +164,11 @@ def test_english_words_that_one_speaker_always_intones_differently_get_no_tone(c
         fewwords.Take(path.name[0], fewwords.Segment(fewwords.audio.read(path))) for path in paths
     ]
     assert fewwords.train(takes).classifier.models.tones is None
+
+
+def test_only_the_first_takes_of_each_entry_have_their_pitch_tracked(monkeypatch):
+    monkeypatch.setattr("fewwords.engines.embedding.training.examples.PITCHED_TAKES", 2)
+    model = fewwords.train(takes(SEMITONES, HERTZ))
+    recorded = model.classifier.statistics.recorded.values()
+    assert {(each.takes, each.contours.count) for each in recorded} == {(3, 2)}
+    assert answers(model) == list(SEMITONES)

@@ -20,7 +20,7 @@ import distributed
 import numpy as np
 import pytest
 import threadpoolctl
-from sounds import DEMO, RATE, encode, pause, say, text, write
+from sounds import DEMO, RATE, encode, pause, say, take, text, write
 
 import fewwords
 from fewwords import AudioError, Folds, Model, WorkerError, batch, evaluate, recognize_many
@@ -367,7 +367,8 @@ def test_a_worker_keeps_its_copy_of_the_work_between_tasks(workers):
 
 def test_every_task_starts_with_one_blas_thread():
     def count_threads(_):
-        most = max(library["num_threads"] for library in threadpoolctl.threadpool_info())
+        libraries = threadpoolctl.ThreadpoolController().select(user_api="blas").info()
+        most = max(library["num_threads"] for library in libraries)
         threadpoolctl.threadpool_limits(2)
         return most
 
@@ -414,3 +415,14 @@ def test_by_default_only_enough_work_starts_workers(demo_model, monkeypatch):
     assert started == []
     assert len(list(recognize_many(demo_model, [b""] * 9))) == 9
     assert started == [None]
+
+
+@pytest.mark.parametrize(("limit", "starts"), [(1_000, [None]), (1, [])])
+def test_by_default_a_large_evaluation_stays_in_one_process(monkeypatch, limit, starts):
+    started = []
+    monkeypatch.setattr("fewwords.parallel.cores.start", lambda work, jobs: started.append(jobs))
+    monkeypatch.setattr("fewwords.evaluation.rounds.WORTHWHILE_TRAINING_SECONDS", 0)
+    monkeypatch.setattr("fewwords.evaluation.rounds.MAX_SHARED_SECONDS", limit)
+    takes = [take(text(n), say(0.1 * (1 + gap), n)) for n in (3, 8) for gap in range(2)]
+    evaluate(takes, split=Folds(2))
+    assert started == starts

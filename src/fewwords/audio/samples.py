@@ -57,6 +57,28 @@ class Audio:
         return wav_of(self.to_pcm(), self.rate)
 
 
+class _Pcm16(Audio):
+    _pcm: NDArray[np.int16]
+
+    def __init__(self, pcm: NDArray[np.int16], rate: int) -> None:
+        vars(self).update(_pcm=pcm, rate=rate)
+
+    @property
+    def samples(self) -> Floats:  # type: ignore[override]
+        return self._pcm * np.float32(2**-15)
+
+    @property
+    def seconds(self) -> float:
+        return len(self._pcm) / self.rate
+
+
+def compact(audio: Audio) -> Audio:
+    """The same samples, kept in half the memory if 16 bits hold them exactly."""
+    pcm = (audio.samples.clip(-1, 1 - 2**-15) * 2**15).astype(np.int16)
+    packed = _Pcm16(pcm, audio.rate)
+    return packed if np.array_equal(packed.samples, audio.samples) else audio
+
+
 def wav_of(pcm: bytes | bytearray, rate: int, width: int = 2, channels: int = 1) -> bytes:
     """A WAV file of interleaved samples, each of `width` bytes."""
     with wave.open(buffer := io.BytesIO(), "wb") as file:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from fewwords.audio import Audio, AudioSource, Source, sources_of
+from fewwords.audio.samples import compact
 from fewwords.corpus.spelling import normalise, warn_of_case_clashes
 from fewwords.corpus.takes import Segment, Take
 from fewwords.errors import AudioError, CorpusError, FewwordsWarning
@@ -80,6 +81,9 @@ def read_takes(listings: Sequence[Listing], channel: int | None, progress: Progr
         except AudioError as error:
             faults |= dict.fromkeys(by_path[path], str(error))
         else:
+            # Each cut would expand the whole of a compact recording.
+            if all(listings[index].span is None for index in by_path[path]):
+                recording = compact(recording)
             takes |= {index: _take(listings[index], recording) for index in by_path[path]}
     usable = {entry for take in takes.values() for entry in take.entries}
     for index, fault in faults.items():

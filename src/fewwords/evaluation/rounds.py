@@ -20,6 +20,9 @@ from fewwords.progress import Progress
 # With less audio than these, starting workers takes more time than it saves the default engine.
 WORTHWHILE_TRAINING_SECONDS = 500
 WORTHWHILE_TESTING_SECONDS = 800
+MAX_SHARED_SECONDS = 3_600
+"""Each worker encodes all the takes again and keeps their frames. With more audio than this, that
+would triple the memory of the default engine, and save little time."""
 
 
 def run_rounds(
@@ -83,8 +86,8 @@ def _is_worth_workers(experiment: Experiment, rounds: int, workers: Workers) -> 
         return seconds >= WORTHWHILE_TESTING_SECONDS and workers.may_start_for(first.classifier)
     # The other engines train for seconds, however few the takes are.
     is_slow = any(name != engines.DEFAULT for name in experiment.systems)
-    is_long = is_slow or seconds * rounds >= WORTHWHILE_TRAINING_SECONDS
-    return is_long and workers.may_start_for(first, *others)
+    is_long = WORTHWHILE_TRAINING_SECONDS / rounds <= seconds <= MAX_SHARED_SECONDS
+    return (is_slow or is_long) and workers.may_start_for(first, *others)
 
 
 def _give_up(_: Round) -> NoReturn:

@@ -25,6 +25,6 @@ class FrameCache:
         if (frames := self._frames.get(key)) is None:
             frames = encode()
             if self._bytes < MAX_BYTES:
-                self._frames[key] = frames
+                self._frames[key] = frames.copy()  # a view would keep its larger array alive
                 self._bytes += frames.nbytes
         return frames

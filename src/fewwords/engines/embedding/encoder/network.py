@@ -79,7 +79,8 @@ class Encoder:
     def encode(self, audio: Audio, kind: type[FrameStream] | None = None) -> Floats:
         """All the frames of `audio`, shape (frames, width + 1), or those of a `kind` of stream."""
         stream, size = (kind or FrameStream)(self, audio.rate), BLOCK_SECONDS * audio.rate
-        blocks = np.split(audio.samples, range(size, len(audio.samples), size))
+        samples = audio.samples
+        blocks = np.split(samples, range(size, len(samples), size))
         return np.concatenate([stream.push(block, last=block is blocks[-1]) for block in blocks])
 
     def encode_segments(

@@ -46,7 +46,8 @@ class EmbeddingEngine:
         return replace(self, _cache=FrameCache())
 
     def usable(self, takes: Sequence[Take], progress: Progress) -> list[Take]:
-        return [take for take, _ in with_speech(takes, bundle.encoder(self._cache), progress)]
+        encoded = bundle.encoder(self._cache).encode_segments(take.segment for take in takes)
+        return [take for take, _ in with_speech(takes, encoded, progress)]
 
     def train(self, takes: Sequence[Take], *, seed: int, progress: Progress) -> EmbeddingClassifier:
         return self.learn(TrainingSet(takes=takes), seed=seed, progress=progress)

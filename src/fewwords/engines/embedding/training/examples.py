@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,6 +21,7 @@ from fewwords.engines.embedding.acoustic.observations import (
 from fewwords.engines.embedding.encoder.network import Encoder
 from fewwords.engines.embedding.knowledge import EntryStatistics
 from fewwords.engines.embedding.search.states import Indices
+from fewwords.engines.embedding.tone.pitch import PitchStream
 from fewwords.engines.embedding.training import augment
 from fewwords.engines.embedding.training.screening import with_speech
 from fewwords.engines.embedding.tuning import Tuning
@@ -32,6 +33,8 @@ SMOOTHING = 0.05
 """Each state borrows this much from the next, so that one that is always skipped is defined."""
 AUGMENTED_TAKES = 30
 """About this many takes of each entry are augmented. More would only slow training."""
+PITCHED_TAKES = 100
+"""The same for tracking the pitch."""
 MIN_AUGMENTED_SECONDS = 0.25
 """A shorter segment, such as a phone, says little once it is cut from its context."""
 
@@ -100,7 +103,7 @@ def prepare(
     numbers = {entry: number for number, entry in enumerate(entries)}
     counts = Counter(entry for take in takes for entry in take.entries)
     examples = []
-    for take, frames in with_speech(takes, encoder, progress):
+    for take, frames in with_speech(takes, _encoded(takes, encoder), progress):
         is_cut = take.segment.span is not None
         observed, audio = observe(frames, codebook, tuning), take.segment.audio
         copies = []
@@ -121,6 +124,19 @@ def prepare(
         observed = observed._replace(vectors=versions[0])  # so that they are held only once
         examples.append(Example(take.name, said, is_cut, observed, faintness, versions, take=take))
     return examples
+
+
+def _encoded(takes: Sequence[Take], encoder: Encoder) -> Iterator[Floats]:
+    """The frames of each take. Only an entry's first takes have their pitch."""
+    counts: Counter[str] = Counter()
+    pitched = set()
+    for take in takes:
+        counts.update(take.entries)
+        if min(counts[entry] for entry in take.entries) <= PITCHED_TAKES:
+            pitched.add(take)
+    with_pitch = encoder.encode_segments((t.segment for t in takes if t in pitched), PitchStream)
+    without = encoder.encode_segments(t.segment for t in takes if t not in pitched)
+    return (next(with_pitch if take in pitched else without) for take in takes)
 
 
 def summarise(name: str, entry: int, statistics: EntryStatistics, codebook: Floats) -> Example:

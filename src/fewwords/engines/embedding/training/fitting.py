@@ -27,8 +27,6 @@ RARITY_WEIGHT = 0.12
 """Scales the log prior. It can decide between phones, but is too slight to outweigh a word."""
 MIN_SYLLABLE_FRAMES = 8
 """Anything shorter, such as a phone, carries no tone."""
-MAX_CONTOURS = 100
-"""Of each entry. More would only slow training."""
 
 
 def fit(
@@ -116,10 +114,7 @@ def _contours(examples: Sequence[Example], entries: int) -> list[Moments]:
             moments[example.entries[0]] += example.summary.contours
             continue
         for found in example.occurrences:
-            if (
-                len(found.frames) >= MIN_SYLLABLE_FRAMES
-                and moments[found.entry].count < MAX_CONTOURS
-            ):
+            if len(found.frames) >= MIN_SYLLABLE_FRAMES:
                 moments[found.entry] += Moments.of(measured(example.observed, found.frames))
     return moments
 

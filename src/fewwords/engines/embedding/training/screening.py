@@ -2,15 +2,14 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from fewwords.audio import Floats
 from fewwords.corpus.takes import Take
 from fewwords.engines.embedding.acoustic.observations import MIN_SPEECH_FRAMES
-from fewwords.engines.embedding.encoder.network import SPEECH, Encoder
-from fewwords.engines.embedding.tone.pitch import PitchStream
+from fewwords.engines.embedding.encoder.network import SPEECH
 from fewwords.errors import CorpusError, FewwordsWarning
 from fewwords.progress import Progress, track
 
@@ -20,10 +19,9 @@ and is then not heard at all in the next."""
 
 
 def with_speech(
-    takes: Sequence[Take], encoder: Encoder, progress: Progress
+    takes: Sequence[Take], encoded: Iterable[Floats], progress: Progress
 ) -> Iterator[tuple[Take, Floats]]:
     """Each take that has speech, with its frames. At the end, warnings name the others."""
-    encoded = encoder.encode_segments((take.segment for take in takes), PitchStream)
     odds = {}
     for take, frames in zip(track(takes, "Encoding", progress), encoded, strict=True):
         # A labelled segment may be a pause or a stop consonant, with no speech in it.
