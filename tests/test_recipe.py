@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from sounds import RATE, pause, say
@@ -41,10 +43,22 @@ def test_the_malayalam_test_phrases_are_held_out(tmp_path):
     (root / "audio/a.wav").touch()
     (root / "audio/b.wav").touch()
     (root / "metadata.tsv").write_text(
-        "speechpath\tcategory\naudio/a.wav\tproverb\naudio/b.wav\tstory\n"
+        "speechpath\tcategory\ttranscript\tspeaker_id\n"
+        "audio/a.wav\tproverb\tx\t1\naudio/b.wav\tstory\ty\t1\n"
     )
     (kept,) = sources.find_recordings(tmp_path, sources.Source(root.name, ""))
-    assert kept.path.name == "b.wav"
+    assert (kept.path.name, kept.text) == ("b.wav", "y")
+
+
+def test_no_source_is_a_benchmark_of_the_default_engine():
+    from benchmarks import corpora
+
+    folders = {folder.split("/")[0] for folder, _ in corpora.ISOLATED.values()}
+    folders |= {"speech-to-intent-benchmark", "wake-word-benchmark", "ovos-ww-community-dataset"}
+    assert not folders & {source.name for source in sources.SPEECH}
+    for source in (*sources.SPEECH, *sources.NOISE):
+        for name, _, path in (noise.partition("/") for noise in corpora.NOISES):
+            assert name != source.name or not re.search(source.include, path)
 
 
 def test_the_recipe_and_the_product_have_the_same_spectra(torch):
@@ -64,9 +78,10 @@ def test_the_exported_graph_agrees_with_the_student(torch):
         block.contract.reset_parameters()
     lead_in = pause(2)  # the product starts from silence
     samples = torch.from_numpy(np.concatenate([lead_in, SPEECH, pause(0.24)]))[None]
-    inputs = features.step_features(features.power_spectrogram(samples) @ features.filterbank())
+    inputs = features.step_features(features.power_spectrogram(samples) @ features.filterbank())[0]
     found = Encoder(export.to_onnx(network, inputs)).encode(Audio(SPEECH, RATE))[:, :LEVEL]
-    expected = network(inputs)[0, 100 + student.DELAY_FRAMES :][: len(found)].detach().numpy()
+    first = 100 + student.DELAY_FRAMES - student.FRAMES_PER_STEP * student.MEMORY_STEPS
+    expected = network(inputs)[first:][: len(found)].detach().numpy()
     assert (
         np.linalg.norm(found - expected, axis=1).max()
         < 0.06 * np.linalg.norm(expected, axis=1).min()

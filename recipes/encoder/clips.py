@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from scipy import ndimage
 
@@ -30,9 +32,12 @@ class Clip:
 
     start: int
     frames: int
+    recording: int
+    """Clips of one recording follow each other, and have the whole recording's text."""
     source: str
-    word: str
     speaker: str
+    language: str
+    text: str
 
     @property
     def span(self) -> slice:
@@ -40,12 +45,12 @@ class Clip:
 
 
 class ClipStore:
-    """Peak-normalised clips, end to end in one memory-mapped file."""
+    """Peak-normalised clips, end to end in one file, which is read whole for fast random access."""
 
     def __init__(self, stem: Path) -> None:
         self.clips = [Clip(**clip) for clip in json.loads(stem.with_suffix(".json").read_text())]
         self.is_speech: NDArray[np.bool_] = np.fromfile(stem.with_suffix(".marks"), np.bool_)
-        self._pcm = np.memmap(stem.with_suffix(".pcm"), np.int16, "r").reshape(-1, FRAME)
+        self._pcm = np.fromfile(stem.with_suffix(".pcm"), np.int16).reshape(-1, FRAME)
 
     def samples(self, span: slice) -> Floats:
         return np.asarray(self._pcm[span], np.float32).ravel() / np.float32(PCM_SCALE)
@@ -53,33 +58,41 @@ class ClipStore:
 
 def write_store(data: Path, sources: Iterable[Source], stem: Path, *, speech: bool) -> None:
     """Decode `sources`. Speech is trimmed and cut into short clips; noise is kept whole."""
+    recordings = [(s.name, each) for s in sources for each in find_recordings(data, s)]
+    decoded = Parallel(-1, return_as="generator")(
+        delayed(_decode)(each.path, speech=speech) for _, each in recordings
+    )
     clips = []
     position = 0
+    hours: Counter[str] = Counter()
     with stem.with_suffix(".pcm").open("wb") as pcm, stem.with_suffix(".marks").open("wb") as marks:
-        for source in sources:
-            source_start = position
-            for recording in find_recordings(data, source):
-                try:
-                    samples = audio.read(recording.path).at_rate(RATE).samples
-                except AudioError as error:
-                    print(f"Left out: {error}", file=sys.stderr)
-                    continue
-                frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME)
-                if len(frames) < 5 or not frames.std():
-                    continue
-                frames = frames - frames.mean()
-                frames *= PCM_SCALE / np.abs(frames).max()
-                is_speech = mark_speech(frames) if speech else np.zeros(len(frames), np.bool_)
-                for span in _short_spans(frames, is_speech) if speech else [slice(0, len(frames))]:
-                    pcm.write(frames[span].round().astype(np.int16).tobytes())
-                    marks.write(is_speech[span].tobytes())
-                    count = span.stop - span.start
-                    clips.append(
-                        Clip(position, count, source.name, recording.word, recording.speaker)
-                    )
-                    position += count
-            print(f"{source.name}: {(position - source_start) * FRAME / RATE / 3600:.2f} h")
+        for number, ((source, each), parts) in enumerate(zip(recordings, decoded, strict=True)):
+            for frames, is_speech in parts:
+                pcm.write(frames.tobytes())
+                marks.write(is_speech.tobytes())
+                labels = source, each.speaker, each.language, each.text
+                clips.append(Clip(position, len(frames), number, *labels))
+                position += len(frames)
+                hours[source] += frames.size / RATE / 3600
     stem.with_suffix(".json").write_text(json.dumps([asdict(clip) for clip in clips]))
+    print(*(f"{source}: {total:.2f} h" for source, total in hours.items()), sep="\n")
+
+
+def _decode(path: Path, *, speech: bool) -> list[tuple[NDArray[np.int16], NDArray[np.bool_]]]:
+    """The frames of each clip of a recording, and which of them are speech."""
+    try:
+        samples = audio.read(path).at_rate(RATE).samples
+    except AudioError as error:
+        print(f"Left out: {error}", file=sys.stderr)
+        return []
+    frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME)
+    if len(frames) < 5 or not frames.std():
+        return []
+    frames = frames - frames.mean()
+    frames *= PCM_SCALE / np.abs(frames).max()
+    is_speech = mark_speech(frames) if speech else np.zeros(len(frames), np.bool_)
+    spans = _short_spans(frames, is_speech) if speech else [slice(None)]
+    return [(frames[span].round().astype(np.int16), is_speech[span]) for span in spans]
 
 
 def mark_speech(frames: Floats) -> NDArray[np.bool_]:

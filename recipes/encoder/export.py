@@ -1,4 +1,4 @@
-"""Step 4: quantise the student, and cluster its frames into general units of speech."""
+"""Step 6: quantise the student, and cluster its frames into general units of speech."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from fewwords.engines.embedding.tuning import Tuning
 from recipes.encoder import features, graph
 from recipes.encoder.batches import Batches
 from recipes.encoder.clips import FRAME, RATE, ClipStore
-from recipes.encoder.student import DELAY_FRAMES, LOOK_AHEAD, TAPS, Student
+from recipes.encoder.student import DELAY_FRAMES, MEMORY_STEPS, Student
 
 CALIBRATION_BATCHES = 4
 CLIPPED_SHARE = 1e-5
@@ -29,6 +29,7 @@ def export(work: Path, output: Path, seed: int, *, quantise: bool) -> None:
     student.load_state_dict(torch.load(work / "student.pt", map_location="cpu"))
     batches = Batches(work, seed)
     examples = torch.cat([batches[step].features for step in range(CALIBRATION_BATCHES)])
+    del batches  # it holds all the speech, which the codebook reads again
     encoder = to_onnx(student, examples if quantise else None)
     (output / "encoder.onnx").write_bytes(encoder)
     units = _filler_codebook(Encoder(encoder), ClipStore(work / "speech"), seed)
@@ -45,7 +46,7 @@ def to_onnx(student: Student, examples: torch.Tensor | None) -> bytes:
         "step": features.HOP * features.HOPS_PER_STEP,
         "frame": FRAME,
         "delay_frames": DELAY_FRAMES,
-        "memory_steps": 2 + len(LOOK_AHEAD) * (TAPS - 1),
+        "memory_steps": 1 + MEMORY_STEPS,
     }
     onnx.helper.set_model_props(model, {"front_end": json.dumps(front_end)})
     return bytes(model.SerializeToString())

@@ -16,7 +16,7 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 
 from recipes.encoder import features
-from recipes.encoder.student import DIMENSIONS, TAPS, WIDTH, Block, Student
+from recipes.encoder.student import DIMENSIONS, TAPS, WIDTH, Block, Stem, Student, patches
 
 Ranges = Mapping[nn.Linear, tuple[float, float]]
 """The lowest and highest input of each layer. Fixed scales make chunking irrelevant.
@@ -57,13 +57,23 @@ class _Builder:
             self.op("QuantizeLinear", steps, *self._input_scale(layer)) if self._ranges else steps
         )
 
-    def linear(self, quantised: str, layer: nn.Linear, *, feeds: nn.Linear | None = None) -> str:
-        """Apply `layer`. Output that `feeds` another is quantised for it, which is its ReLU."""
+    def linear(
+        self,
+        quantised: str,
+        layer: nn.Linear,
+        feeds: nn.Linear | None = None,
+        parameters: tuple[torch.Tensor, torch.Tensor] | None = None,
+    ) -> str:
+        """Apply `layer`. Output that `feeds` another is quantised for it, which is its ReLU.
+
+        Args:
+            parameters: A weight and a bias to use in place of the layer's own.
+        """
+        weight, bias = (each.detach().numpy() for each in parameters or (layer.weight, layer.bias))
         if not self._ranges:
-            output = self.op("Gemm", quantised, layer.weight.T, layer.bias)
+            output = self.op("Gemm", quantised, weight.T, bias)
             return self.op("Relu", output) if feeds else output
         scale, zero = self._input_scale(layer)
-        weight, bias = (tensor.detach().numpy() for tensor in (layer.weight, layer.bias))
         weight_scale = np.abs(weight).max(axis=1).clip(1e-6) / WEIGHT_LIMIT
         return self.op(
             "QGemm",
@@ -91,10 +101,7 @@ class _Builder:
 def build(student: Student, ranges: Ranges) -> onnx.ModelProto:
     """The graph from `power` (hops, bins) to `frames` (frames, DIMENSIONS + 1)."""
     graph = _Builder(ranges)
-    joined = graph.with_history(_step_features(graph), 1, features.STEP_FEATURES)
-    before, now = graph.op("Slice", joined, [0], [-1]), graph.op("Slice", joined, [1], [END])
-    pairs = graph.op("Concat", before, now, axis=1)
-    steps = graph.linear(graph.quantise(pairs, student.stem), student.stem)
+    steps = _stem(graph, _step_features(graph), student.stem)
     for block in student.blocks:
         assert isinstance(block, Block)
         steps = _block(graph, steps, block)
@@ -131,6 +138,19 @@ def _step_features(graph: _Builder) -> str:
     log_mel = op("Div", op("Sub", log_mel, features.LOG_CENTRE), features.LOG_SPREAD)
     rise = op("Sub", op("Log", level), op("Log", previous))
     return op("Concat", log_mel, op("Clip", rise, -features.MAX_RISE, features.MAX_RISE), axis=1)
+
+
+def _stem(graph: _Builder, steps: str, stem: Stem) -> str:
+    op, size = graph.op, features.STEP_FEATURES
+    joined = graph.with_history(steps, 1, size)
+    pairs = op("Concat", op("Slice", joined, [0], [-1]), op("Slice", joined, [1], [END]), axis=1)
+    # One matrix that is mostly zeros is three times as fast as cutting out the patches.
+    units = patches(torch.eye(2 * size).view(-1, 2, size))
+    weight = (units @ stem.filters.weight.T).flatten(1).T
+    sliding = weight, stem.filters.bias.repeat(units.shape[1])
+    found = graph.linear(graph.quantise(pairs, stem.filters), stem.filters, stem.filtered, sliding)
+    filtered = graph.linear(found, stem.filtered)
+    return op("Add", filtered, graph.linear(graph.quantise(pairs, stem.whole), stem.whole))
 
 
 def _block(graph: _Builder, steps: str, block: Block) -> str:

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from recipes.encoder.features import STEP_FEATURES
+from recipes.encoder.features import BANDS, HOPS_PER_STEP, STEP_FEATURES
 
 DIMENSIONS = 192
 WIDTH = 256
@@ -17,11 +17,35 @@ LOOK_AHEAD = (1, 0, 1, 0, 1, 0, 1, 0, 1, 0)
 FRAMES_PER_STEP = 2
 DELAY_FRAMES = FRAMES_PER_STEP * sum(LOOK_AHEAD) + 1
 """Output frame `n + DELAY_FRAMES` describes frame `n` of the audio."""
+MEMORY_STEPS = 1 + len(LOOK_AHEAD) * (TAPS - 1)
+"""How many steps before its own an output depends on."""
+PATCH_BANDS, PATCH_STRIDE, PATCH_FILTERS = 6, 2, 32
 
 
-def with_history(steps: torch.Tensor, count: int) -> torch.Tensor:
-    """Put `count` steps of zeros before (rows, steps, width)."""
-    return functional.pad(steps, (0, 0, count, 0))
+def patches(pairs: torch.Tensor) -> torch.Tensor:
+    """Map two steps' features (steps, 2, STEP_FEATURES) to (steps, patches, values)."""
+    bands = pairs[..., :-1].reshape(len(pairs), 2 * HOPS_PER_STEP, BANDS)
+    return bands.unfold(2, PATCH_BANDS, PATCH_STRIDE).transpose(1, 2).flatten(2)
+
+
+class Stem(nn.Module):
+    """Sees two steps, both whole and through filters that slide along the frequency axis.
+
+    Those find a harmonic or a formant's slope in any band, which the blocks would have to learn
+    once for each.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        _, count, size = patches(torch.empty(1, 2, STEP_FEATURES)).shape
+        self.filters = nn.Linear(size, PATCH_FILTERS)
+        self.filtered = nn.Linear(count * PATCH_FILTERS, WIDTH)
+        self.whole = nn.Linear(2 * STEP_FEATURES, WIDTH)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        pairs = torch.stack([features[:-1], features[1:]], dim=1)
+        filtered = self.filtered(self.filters(patches(pairs)).relu().flatten(1))
+        return torch.add(filtered, self.whole(pairs.flatten(1))).float()
 
 
 class Block(nn.Module):
@@ -37,8 +61,7 @@ class Block(nn.Module):
         nn.init.zeros_(self.contract.weight)
 
     def forward(self, steps: torch.Tensor) -> torch.Tensor:
-        padded = with_history(steps, TAPS - 1)
-        shifts = [padded[:, tap : tap + steps.shape[1]] for tap in range(TAPS)]
+        shifts = [steps[tap : len(steps) - (TAPS - 1) + tap] for tap in range(TAPS)]
         # On a CPU, compiled shifted products train faster than a grouped convolution.
         mixed = shifts[0] * self.taps[0]
         for tap in range(1, TAPS):
@@ -50,19 +73,17 @@ class Block(nn.Module):
 class Student(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.stem = nn.Linear(2 * STEP_FEATURES, WIDTH)
+        self.stem = Stem()
         self.blocks = nn.Sequential(*(Block(steps) for steps in LOOK_AHEAD))
         self.head = nn.Linear(WIDTH, FRAMES_PER_STEP * (DIMENSIONS + 1))
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        """Map (rows, steps, STEP_FEATURES) to (rows, frames, DIMENSIONS + 1).
+        """Map (MEMORY_STEPS + steps, STEP_FEATURES) to (frames, DIMENSIONS + 1).
 
         A frame is the expected target, scaled to unit variance, and then the log-odds of speech.
         """
-        pairs = torch.cat([with_history(features, 1)[:, :-1], features], dim=2)
-        steps = self.blocks(self.stem(pairs).float())
-        frames: torch.Tensor = self.head(_normalise(steps))
-        return frames.reshape(len(frames), -1, DIMENSIONS + 1)
+        frames: torch.Tensor = self.head(_normalise(self.blocks(self.stem(features))))
+        return frames.reshape(-1, DIMENSIONS + 1)
 
 
 def _normalise(steps: torch.Tensor) -> torch.Tensor:

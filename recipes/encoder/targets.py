@@ -1,83 +1,80 @@
-"""Step 2: the student's targets, which are the teacher's frames with the voice projected out."""
+"""Step 4: the student's targets, which are the teacher's frames with the voice projected out.
+
+Two projections are joined. A linear one keeps the fine detail of a frame. A small network, which
+learns from the phones, is better at ignoring the voice.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from pathlib import Path
+from collections.abc import Callable
 
 import numpy as np
-import scipy.linalg
 import torch
+from numpy.typing import NDArray
+from torch import nn
 from torch.nn import functional
 
-from recipes.encoder.batches import open_targets
-from recipes.encoder.clips import Clip, ClipStore
+from recipes.encoder.contrast import PhoneLoss, triphone_states
+from recipes.encoder.phones import LANGUAGE, LETTER
+from recipes.encoder.projection import discriminants
 from recipes.encoder.student import DIMENSIONS
-from recipes.encoder.teacher import Teacher, pack
 
-TAKES_PER_WORD = 60
-GENERAL_CLIPS = 800
-SHRINKAGE = 0.1
-"""Keeps the whitening from amplifying directions in which these few words happen not to vary."""
-
-
-def write_targets(store: ClipStore, teacher: Teacher, work: Path, seed: int) -> None:
-    """Write a unit vector for each frame of `store`. An interrupted run resumes."""
-    projection_path, progress_path = work / "projection.pt", work / "targets.done"
-    if not projection_path.exists():
-        torch.save(learn_projection(store, teacher, np.random.default_rng(seed)), projection_path)
-    mean, basis = torch.load(projection_path)
-    done = int(progress_path.read_text()) if progress_path.exists() else 0
-    targets = open_targets(store, work, create=not done)
-    windows = pack(store.clips, np.random.default_rng(seed))
-    for number, window in enumerate(windows[done:], start=done + 1):
-        for clip, frames in teacher.label(store, window):
-            targets[clip.span] = functional.normalize((frames - mean) @ basis).numpy()
-        if number % 100 == 0 or number == len(windows):
-            progress_path.write_text(str(number))
-            print(f"{number} of {len(windows)} windows labelled", flush=True)
+SAMPLE_FRAMES = 1_500_000
+MIN_CLASS_FRAMES = 30
+"""The frames of a rarer class mostly come from one voice."""
+HIDDEN, STEPS, BATCH_FRAMES, LEARNING_RATE = 768, 2_500, 1_024, 2e-3
+BLOCK_FRAMES = 20_000
 
 
-def learn_projection(
-    store: ClipStore, teacher: Teacher, rng: np.random.Generator
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """The mean and basis of the directions that vary most in speech, and least between voices."""
-    takes = defaultdict(list)
-    for clip in store.clips:
-        takes[clip.word].append(clip)
-    chosen = [
-        clips[index]
-        for word, clips in takes.items()
-        for index in rng.permutation(len(clips))[: TAKES_PER_WORD if word else GENERAL_CLIPS]
-    ]
-    spoken: dict[Clip, torch.Tensor] = {
-        clip: frames[torch.from_numpy(store.is_speech[clip.span])]
-        for window in pack(chosen, rng)
-        for clip, frames in teacher.label(store, window)
-    }
-    everything = torch.cat(list(spoken.values()))
-    mean = everything.mean(0)
-    residuals = [
-        _residuals([frames - mean for clip, frames in spoken.items() if clip.word == word])
-        for word in takes
-        if word
-    ]
-    within = torch.cat(residuals).T.cov()
-    within += SHRINKAGE * within.diagonal().mean() * torch.eye(len(within))
-    _, vectors = scipy.linalg.eigh(everything.T.cov().double(), within.double())
-    return mean, torch.tensor(vectors[:, : -DIMENSIONS - 1 : -1].copy(), dtype=torch.float32)
+def make_targets(
+    frames: NDArray[np.float16], labels: NDArray[np.int16], seed: int
+) -> NDArray[np.float16]:
+    """A unit vector for each of the teacher's `frames`."""
+    torch.manual_seed(seed)
+    labelled = np.random.default_rng(seed).permutation(np.flatnonzero(labels[:, LETTER]))
+    chosen = labelled[:SAMPLE_FRAMES]
+    sample, phones = torch.from_numpy(frames[chosen]), torch.from_numpy(labels[chosen]).long()
+    classes = triphone_states(phones) * (1 + phones[:, LANGUAGE].max()) + phones[:, LANGUAGE].long()
+    _, classes, counts = torch.unique(classes, return_inverse=True, return_counts=True)
+    is_common = counts[classes] >= MIN_CLASS_FRAMES
+    linear = discriminants(sample[is_common], classes[is_common], DIMENSIONS)
+    learnt = _learn_projection(sample, phones)
+
+    def joined(block: torch.Tensor) -> torch.Tensor:
+        return torch.cat([linear.apply(block), learnt(block)], dim=1)
+
+    targets = np.empty((len(frames), DIMENSIONS), np.float16)
+    with torch.no_grad():
+        both = joined(sample[: 5 * BLOCK_FRAMES])
+        principal = torch.linalg.eigh(both.T @ both).eigenvectors[:, -DIMENSIONS:]
+        for start in range(0, len(frames), BLOCK_FRAMES):
+            block = slice(start, start + BLOCK_FRAMES)
+            targets[block] = functional.normalize(
+                joined(torch.from_numpy(frames[block])) @ principal
+            ).half()
+    return targets
 
 
-def _residuals(takes: list[torch.Tensor]) -> torch.Tensor:
-    """How each frame of one word's takes differs from the mean of that part of the word."""
-    frames = torch.cat(takes)
-    parts = len(frames) // len(takes) // 2
-    position = torch.cat([torch.linspace(0, 1, len(take)) for take in takes])
-    displacement = 3 * (position[:, None] - torch.linspace(0, 1, parts)).square()
-    part = displacement.argmin(1)
-    for _ in range(5):
-        members = functional.one_hot(part, parts).float()
-        means = members.T @ frames / members.sum(0).clamp(min=1)[:, None]
-        similarity = functional.normalize(frames) @ functional.normalize(means).T
-        part = (similarity - displacement).argmax(1)
-    return frames - means[part]
+def _learn_projection(
+    sample: torch.Tensor, phones: torch.Tensor
+) -> Callable[[torch.Tensor], torch.Tensor]:
+    width = sample.shape[1]
+    spread, mean = torch.std_mean(sample[:BLOCK_FRAMES].float(), dim=0)
+    direct, loss = nn.Linear(width, DIMENSIONS), PhoneLoss()
+    network = nn.Sequential(nn.Linear(width, HIDDEN), nn.GELU(), nn.Linear(HIDDEN, DIMENSIONS))
+
+    def project(frames: torch.Tensor) -> torch.Tensor:
+        standard = (frames.float() - mean) / spread
+        with torch.autocast("cpu", torch.bfloat16):
+            return functional.normalize((direct(standard) + network(standard)).float())
+
+    optimiser = torch.optim.AdamW(
+        nn.ModuleList([direct, network, loss]).parameters(), weight_decay=0.05, fused=True
+    )
+    for step in range(STEPS):
+        batch = torch.randint(len(sample), (BATCH_FRAMES,))
+        torch.autograd.backward(loss(project(sample[batch]), phones[batch]))
+        optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(1, 2 * (1 - step / STEPS))
+        optimiser.step()
+        optimiser.zero_grad()
+    return project

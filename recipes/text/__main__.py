@@ -1,10 +1,12 @@
 """Run one step of the recipe: `python -m recipes.text STEP --work FOLDER`."""
 
 import argparse
+import hashlib
 from pathlib import Path
 
 import torch
 
+from fewwords.engines.embedding import bundle
 from fewwords.engines.embedding.text.model import BUNDLED
 from recipes.text.examples import prepare
 from recipes.text.export import export
@@ -27,15 +29,17 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=Settings.seed)
     parser.add_argument("--output", type=Path, default=Path(str(BUNDLED)))
     args = parser.parse_args()
-    args.work.mkdir(parents=True, exist_ok=True)
+    # Each encoder has a folder of its own, so that a new one never gets an older one's frames.
+    work = args.work / hashlib.sha256(bundle.encoder_graph()).hexdigest()[:12]
+    work.mkdir(parents=True, exist_ok=True)
 
     if args.step == "frames":
         for source in SOURCES:
-            if not (args.work / f"{source}.json").exists():
-                write_frames(args.data, source, args.work, args.seed)
+            if not (work / f"{source}.json").exists():
+                write_frames(args.data, source, work, args.seed)
         return
     torch.set_num_threads(1)  # sums then have one order, so a seed gives one result
-    utterances = (each for each in read_frames(args.work) if each.language not in args.hold_out)
+    utterances = (each for each in read_frames(work) if each.language not in args.hold_out)
     data = prepare(utterances, args.seed)
     features = articulatory_features(args.data / FEATURE_TABLE, data.tags)
     network = train(data, features, Settings(args.steps, args.contrast_weight, args.seed))

@@ -11,8 +11,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from recipes.encoder.sources import HELD_OUT_LANGUAGES
 from recipes.text.qt_resources import read_resources
+
+HELD_OUT_LANGUAGES = ("gu", "lt")
+"""Gujarati and Lithuanian, so that the benchmark has languages that no bundled model heard."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,8 @@ def _rows(path: Path) -> Iterator[dict[str, str]]:
     return csv.DictReader(_lines(path), delimiter="\t", quoting=csv.QUOTE_NONE)
 
 
-def _common_voice(root: Path) -> Iterator[Transcribed]:
-    for table in root.rglob("validated.tsv"):
+def _common_voice(root: Path, tables: str = "validated.tsv") -> Iterator[Transcribed]:
+    for table in root.rglob(tables):
         for row in _rows(table):
             language = "en-us" if row["locale"] == "en" else row["locale"]
             path = table.parent / "clips" / row["path"]
@@ -135,6 +137,11 @@ def _japanese_words(root: Path) -> Iterator[Transcribed]:
             yield Transcribed(path, reading[1], "ja", "")
 
 
+def _rhasspy(root: Path, language: str, pattern: str) -> Iterator[Transcribed]:
+    for name, text in (line.split("|", 1) for line in _lines(root / "metadata.csv")):
+        yield Transcribed(root / pattern.format(name), text, language, "")
+
+
 ASTERISK_LANGUAGES = {"en": "en-us", "es": "es-419", "fr": "fr", "it": "it", "ru": "ru"}
 SOURCES: dict[str, Callable[[Path], Iterator[Transcribed]]] = {
     "rsample-100-cv-corpus-6.1-2020-12-11": _common_voice,
@@ -154,5 +161,8 @@ SOURCES: dict[str, Callable[[Path], Iterator[Transcribed]]] = {
     "festvox-ru": _festvox,
     "fillets-ng-data-cs": partial(_fish_fillets, language="cs"),
     "fillets-ng-data-nl": partial(_fish_fillets, language="nl"),
+    "SR": partial(_common_voice, tables="other.tsv"),
+    "dataset-voice-kerstin": partial(_rhasspy, language="de", pattern="verified/{}.flac"),
+    "dataset-voice-flemishguy": partial(_rhasspy, language="nl", pattern="wavs/{}.wav"),
 }
 """Each repository or Debian package, by the name of the folder that it is unpacked in."""
