@@ -24,6 +24,7 @@ import fewwords
 from fewwords import UNKNOWN, AudioError, CorpusError, audio
 from fewwords.corpus.folder import LABEL_FILE
 from fewwords.corpus.spelling import normalise
+from fewwords.engines.embedding.encoder.network import Encoder
 from fewwords.studio import training_data
 from fewwords.studio.app import create_app
 from fewwords.studio.dropped import DroppedFile
@@ -687,6 +688,19 @@ def test_stopping_names_its_run_and_the_model_in_use(studio, monkeypatch, stage,
     assert (state["run"]["state"], state["model"]["engine"]) == ("stopped", in_use)
     assert (state["model"]["estimate"] is None) == (in_use == "fuzzy")
     assert Studio(studio.folder).settled()["model"] == state["model"]
+
+
+def test_a_new_take_does_not_have_the_others_encoded_again(studio, monkeypatch):
+    runs, run = [], Encoder.run
+    monkeypatch.setattr(Encoder, "run", lambda *given: runs.append(1) or run(*given))
+    studio.teach("zero", "one", "two", "three")
+    runs.clear()
+    studio.settled()
+    at_first = len(runs)
+    studio.add(digit(4), "four")
+    runs.clear()
+    assert studio.settled()["model"]["entries"] == 5
+    assert len(runs) < at_first / 3
 
 
 def test_watching_the_population_does_not_change_the_model():

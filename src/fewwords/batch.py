@@ -32,7 +32,7 @@ OVERHEAD_BYTES = 50_000
 BATCH_BYTES = 3_000_000
 WORTHWHILE_BYTES = 200_000_000
 """About 2,400 one-second clips. With fewer, starting workers takes more time than it saves."""
-BATCHES_PER_WORKER = 16
+BATCHES_PER_WORKER = 32
 MAX_SENT_BYTES = 500_000_000
 """The largest file that is read whole for a worker. A wave also ends once it holds this much."""
 

@@ -64,7 +64,7 @@ class _Pcm16(Audio):
         vars(self).update(_pcm=pcm, rate=rate)
 
     @property
-    def samples(self) -> Floats:  # type: ignore[override]
+    def samples(self) -> Floats:
         return self._pcm * np.float32(2**-15)
 
     @property

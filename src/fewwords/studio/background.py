@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fewwords import engines
+from fewwords.engines.embedding.training.engine import EmbeddingEngine
 from fewwords.errors import CorpusError, FewwordsError, FewwordsWarning, ModelError
 from fewwords.evaluation import Evaluation
 from fewwords.model import Model, load
@@ -75,6 +76,8 @@ class BackgroundTraining:
         self._store = store
         self._marks = marks
         self._results_path = store.own / "results.json"
+        # With its cache, a new take does not have all the others encoded again.
+        self._default_engine = EmbeddingEngine().with_cache()
         self._asked: str | None = None
         self._lock = threading.Lock()
         with suppress(ModelError, CorpusError, OSError, TypeError):  # they can be made again
@@ -148,7 +151,7 @@ class BackgroundTraining:
         if run.engine == "fuzzy":
             options["watch"] = lambda census: run.censuses.append(asdict(census))
         with capture_warnings() as caught:
-            data = TrainingData.read(now, run.engine, report)
+            data = TrainingData.read(now, run.engine, self._default_engine, report)
             model = data.train(report, **options)
         notes = [self._shorten(str(w)) for w in caught if isinstance(w, FewwordsWarning)]
         report("Saving", 1, 1)

@@ -9,6 +9,7 @@ from fewwords import engines
 from fewwords.corpus.listing import read_takes
 from fewwords.corpus.spelling import quote_some
 from fewwords.corpus.takes import Take, TypedEntry
+from fewwords.engines.protocol import Engine
 from fewwords.errors import FewwordsWarning
 from fewwords.evaluation import Evaluation, Folds, evaluate
 from fewwords.grammar import Grammar
@@ -24,14 +25,15 @@ FOLDS = Folds(3)
 
 @dataclass(frozen=True)
 class TrainingData:
-    engine: str
+    engine: str | Engine
     takes: Sequence[Take]
     typed: Sequence[TypedEntry] = ()
     language: str | None = None
     grammar: Grammar | None = None
 
     @classmethod
-    def read(cls, now: Snapshot, engine: str, progress: Progress) -> Self:
+    def read(cls, now: Snapshot, engine: str, default: Engine, progress: Progress) -> Self:
+        """`default` stands for the default engine, if that is the one that `engine` names."""
         takes, vocabulary = read_takes(list(now.takes.values()), None, progress), now.vocabulary
         typed, grammar = vocabulary.typed_entries(), vocabulary.grammar
         if engine != engines.DEFAULT:
@@ -47,7 +49,7 @@ class TrainingData:
                 f"The grammar is off until there are takes or spellings of {quote_some(missing)}."
             )
             grammar = None
-        return cls(engine, takes, typed, vocabulary.language, grammar)
+        return cls(default, takes, typed, vocabulary.language, grammar)
 
     def train(self, progress: Progress, **options: Any) -> Model:
         data = [self.takes, self.typed, self.grammar or []]

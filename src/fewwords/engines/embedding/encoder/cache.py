@@ -1,12 +1,12 @@
-"""Keeps the frames of clips, so that cross-validation encodes each take once."""
+"""Keeps the frames of clips, so that repeated training encodes each take once."""
 
 import hashlib
 from collections.abc import Callable
 
 from fewwords.audio import Floats
 
-MAX_BYTES = 400_000_000
-"""About three hours of audio. A full cache takes no more: each fold reads the takes in the same
+MAX_BYTES = 350_000_000
+"""Over two hours of audio. A full cache takes no more: each fold reads the takes in the same
 order, so evicting the oldest would evict the very clip that is needed next."""
 
 

@@ -43,7 +43,7 @@ class EmbeddingEngine:
     _cache: FrameCache | None = field(default=None, repr=False, compare=False)
 
     def with_cache(self) -> EmbeddingEngine:
-        return replace(self, _cache=FrameCache())
+        return replace(self, _cache=self._cache or FrameCache())
 
     def usable(self, takes: Sequence[Take], progress: Progress) -> list[Take]:
         encoded = bundle.encoder(self._cache).encode_segments(take.segment for take in takes)
