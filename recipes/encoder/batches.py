@@ -24,6 +24,7 @@ ROWS = 28
 ROW_FRAMES = 256  # 5.12 s
 CONTRAST_FRAMES = 1_024
 PAUSE = -1
+LEADING_SILENCE_FRAMES = (20, 70)
 NOISY_SHARE, NOISY_SNR_DB, QUIET_SNR_DB = 0.6, (3, 20), (20, 60)
 TALK_SHARE, TALK_DEPTH_DB, VOICE_MEMORY_FRAMES = 0.1, (12, 25), 60
 ROOM_SHARE = 0.2
@@ -121,7 +122,11 @@ class Batches(Dataset[Batch]):
         origins = np.full(length, PAUSE)
         is_live = np.ones(length, np.bool_)
         is_files = rng.random() < 0.4
-        position = length if rng.random() < 0.03 else int(rng.exponential(8))
+        # Rows run on from one another, so a file's start needs silence of its own before it.
+        silence = int(rng.integers(*LEADING_SILENCE_FRAMES)) if is_files else 0
+        is_live[:silence] = False
+        lead_in = int(rng.exponential(8) * (rng.random() < 0.5))
+        position = length if rng.random() < 0.03 else silence + lead_in
         while position < length:
             clip = self._speech.clips[self._cumulative_shares[:-1].searchsorted(rng.random())]
             span = self._trimmed(clip, rng)
