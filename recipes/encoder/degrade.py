@@ -10,13 +10,13 @@ import soundfile
 import torch
 
 from fewwords.audio import Audio, Floats
+from fewwords.engines.embedding.training.augment import TELEPHONE_RATE
 from recipes.encoder.clips import RATE, ClipStore
 from recipes.encoder.features import BIN_HERTZ
 
 TAIL_SECONDS = 0.6
 DIRECT_SECONDS = 0.003
 CODECS = ("GSM610", "ULAW", "ALAW")
-TELEPHONE_RATE = 8_000
 
 
 class Rooms:

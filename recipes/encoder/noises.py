@@ -19,7 +19,7 @@ RUMBLE_HERTZ = 200
 class Noises:
     """Recorded ambience and music, babble, and synthetic hiss, hum and clatter.
 
-    They are made beforehand, because making each as it is needed would slow training by a tenth.
+    They are made beforehand, because making each as it is needed would slow training.
     """
 
     def __init__(self, recorded: ClipStore, speech: ClipStore, seed: int) -> None:

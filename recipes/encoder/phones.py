@@ -20,6 +20,7 @@ from fewwords.errors import FewwordsError
 from recipes.encoder.clips import ClipStore
 from recipes.encoder.projection import Projection, discriminants
 from recipes.text.alignment import Alignment, align
+from recipes.text.examples import MAX_FRAMES_PER_PHONE, MIN_FRAMES_PER_PHONE
 
 LETTER, PART, BEFORE, AFTER, LANGUAGE = range(5)
 """The columns of a frame's label: its phone's letter, which part of the phone it is, the letters
@@ -27,7 +28,6 @@ on each side, and its language."""
 LETTERS = len(ipa.LETTERS) + 1
 """Letters count from 1. A frame with no phone has 0, and so has the neighbour beside a pause."""
 STATES = STATES_PER_PHONE * LETTERS
-MIN_FRAMES_PER_PHONE, MAX_FRAMES_PER_PHONE = 2, 20
 ROUNDS, SAMPLE, DIMENSIONS = 7, 5_000, 64
 PRIOR_FRAMES = 30
 """The weight of a state's mean over all languages, in its mean for one."""

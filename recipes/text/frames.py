@@ -17,13 +17,13 @@ from fewwords import audio
 from fewwords.audio import Audio
 from fewwords.engines.embedding import bundle
 from fewwords.engines.embedding.acoustic.observations import is_speech, to_vectors
+from fewwords.engines.embedding.training.augment import TELEPHONE_RATE
 from fewwords.engines.embedding.tuning import Tuning
 from fewwords.errors import AudioError
 from recipes.text.sources import find_transcribed
 
 MARGIN_FRAMES = 8  # 160 ms of background stays around the speech
 MAX_SECONDS = 20
-TELEPHONE_RATE = 8_000
 TELEPHONE_SHARE = 0.25
 NOISY_SHARE = 0.25
 SNR_DECIBELS = (5, 25)
