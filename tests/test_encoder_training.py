@@ -1,8 +1,6 @@
 """The encoder recipe's steps, on a toy language whose letters are pure tones."""
 
-import json
 import shutil
-from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -11,9 +9,9 @@ from fewwords.engines.embedding.text import ipa
 
 torch = pytest.importorskip("torch", reason="the recipe needs PyTorch")
 
-from recipes.encoder import batches, noises, phones, targets, train  # noqa: E402
-from recipes.encoder.clips import FRAME, RATE, Clip, ClipStore  # noqa: E402
+from recipes.encoder import batches, degrade, phones, targets, train  # noqa: E402
 from recipes.encoder.features import BANDS  # noqa: E402
+from recipes.encoder.store import FRAME, RATE, ClipStore, Cut, Labels, write_shard  # noqa: E402
 from recipes.encoder.student import DIMENSIONS  # noqa: E402
 
 LETTERS = "aimsk"
@@ -22,18 +20,16 @@ HERTZ = np.array([500, 900, 1_400, 2_000, 2_700, 0])
 PAUSE, WIDTH, VOICES = 5, 200, 8
 
 
-def store(stem, pieces, texts=None):
+def store(folder, pieces, pronunciations=None):
     """`pieces` are the samples of each clip."""
-    sizes = [len(piece) // FRAME for piece in pieces]
-    starts = np.cumsum([0, *sizes]).tolist()
-    clips = [
-        Clip(starts[n], size, n, "toy", "", "es", texts[n] if texts else "")
-        for n, size in enumerate(sizes)
-    ]
-    frames = np.concatenate(pieces).reshape(-1, FRAME)
-    (frames * 30_000).astype(np.int16).tofile(stem.with_suffix(".pcm"))
-    frames.any(axis=1).tofile(stem.with_suffix(".marks"))
-    stem.with_suffix(".json").write_text(json.dumps(list(map(asdict, clips))))
+    cuts = []
+    for number, piece in enumerate(pieces):
+        frames = (piece.reshape(-1, FRAME) * 20_000).astype(np.int16)
+        labels = Labels(number, "toy", "", "es", pronunciations[number] if pronunciations else "")
+        cuts.append(Cut(frames, frames.any(axis=1), labels))
+    folder.mkdir()
+    for start in range(0, len(cuts), 150):
+        write_shard(folder / f"{start:03}.opus", cuts[start : start + 150], 32_000)
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +39,7 @@ def toy(tmp_path_factory):
     words = [rng.permutation(5)[:3] for _ in range(200)]
     said = [np.r_[[PAUSE] * 4, word.repeat(rng.integers(4, 10, 3)), [PAUSE] * 4] for word in words]
     tones = [np.sin(2 * np.pi * HERTZ[each, None] * np.arange(FRAME) / RATE) for each in said]
-    texts = ["/" + "".join(LETTERS[letter] for letter in word) + "/" for word in words]
+    texts = ["".join(LETTERS[letter] for letter in word) for word in words]
     store(work / "speech", [tone.ravel() for tone in tones], texts)
     store(work / "noise", [rng.uniform(-1, 1, 12 * RATE)])
     store(work / "rooms", [np.r_[1, rng.uniform(-0.1, 0.1, 5 * FRAME - 1)]])
@@ -57,15 +53,22 @@ def toy(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(targets, "STEPS", 40)
         patch.setattr(targets, "BATCH_FRAMES", 128)
-        np.save(work / "targets.npy", targets.make_targets(frames, labels, seed=0))
+        np.save(work / "targets.npy", targets.make_targets(frames, labels, 0, "cpu"))
     return work, letters, voices
 
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(noises, "BANK_SIZE", 12)
-    monkeypatch.setattr(batches, "ROWS", 2)
-    monkeypatch.setattr(batches, "CONTRAST_FRAMES", 64)
+    monkeypatch.setattr(degrade, "ROOM_COUNT", 10)
+    monkeypatch.setattr(batches, "GROUP_FRAMES", 64)
+
+
+def test_a_store_gives_back_each_frame_in_its_place(toy):
+    work, letters, _ = toy
+    speech = ClipStore(work / "speech")
+    assert (speech.is_speech == (letters != PAUSE)).all()
+    hertz = np.abs(np.fft.rfft(speech.pcm)).argmax(axis=1) * RATE / FRAME
+    assert (hertz == HERTZ[letters])[speech.is_speech].all()
 
 
 def test_frames_get_their_phones_and_neighbours_from_the_transcripts(toy):
@@ -96,15 +99,15 @@ def test_targets_keep_the_letter_and_lose_the_voice(toy):
 
 def test_degraded_speech_stays_in_step_with_its_labels(toy, monkeypatch):
     monkeypatch.setattr(batches, "ROOM_SHARE", 0.5)
-    monkeypatch.setattr(batches, "CODEC_SHARE", 0.5)
-    source, agreement = batches.Batches(toy[0], seed=0), {-3: [], 0: [], 3: []}
-    for batch in (source[step] for step in range(8)):
+    monkeypatch.setattr(degrade, "CODEC_SHARE", 0.5)
+    source, agreement = batches.Batches(toy[0], 4, 0, "cpu"), {-3: [], 0: [], 3: []}
+    for batch in (source.mix(source.layouts[step], step) for step in range(8)):
         assert batch.targets.shape == (len(batch.is_speech), DIMENSIONS)
         loudest = batch.features[:, :-1].reshape(-1, 2, BANDS)[:, 1].argmax(1).numpy()
         hertz = 700 * np.expm1(np.linspace(*np.log1p([60 / 700, 7_600 / 700]), BANDS + 2))[1:-1]
         heard = NUMBERS[np.abs(np.log(hertz[loudest, None] / HERTZ[:PAUSE])).argmin(1)]
         for shift, found in agreement.items():
-            found.extend(heard[batch.labelled + shift] == batch.phones[:, phones.LETTER].numpy())
+            found.extend(heard[batch.labelled + shift] == batch.phones[..., phones.LETTER].numpy())
     early, in_step, late = map(np.mean, agreement.values())
     assert in_step > max(early, late) + 0.15
 
@@ -121,9 +124,9 @@ def test_a_run_that_is_resumed_ends_with_the_same_weights(toy, tmp_path, monkeyp
             shutil.copy(path, resumed)
 
     monkeypatch.setattr(train, "_save", copy_the_first)
-    train.train(whole, 5, 0, "cpu")
+    train.train(whole, 5, 2, 0, "cpu")
     midway = torch.load(resumed / "student.pt")
-    train.train(resumed, 5, 0, "cpu")
+    train.train(resumed, 5, 2, 0, "cpu")
     first, second = (torch.load(work / "student.pt") for work in (whole, resumed))
     assert all(torch.equal(first[name], second[name]) for name in first)
     assert not any(torch.equal(first[name], midway[name]) for name in first)

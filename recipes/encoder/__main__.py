@@ -7,12 +7,8 @@ import numpy as np
 import torch
 
 from fewwords.engines.embedding import bundle
-from recipes.encoder import STEPS, sources, teacher
-from recipes.encoder.clips import ClipStore, write_store
-from recipes.encoder.export import export
-from recipes.encoder.phones import label_phones
-from recipes.encoder.targets import make_targets
-from recipes.encoder.train import train
+from recipes.encoder import STEPS
+from recipes.encoder.store import ClipStore
 
 
 def main() -> None:
@@ -21,6 +17,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True, help="holds what the steps make")
     parser.add_argument("--data", type=Path, default=Path("data"), help="holds the sources")
     parser.add_argument("--steps", type=int, default=17_500, help="the length of training")
+    parser.add_argument("--rows", type=int, default=384, help="how many rows of 5 s make a batch")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
     parser.add_argument("--output", type=Path, default=Path(str(bundle.FOLDER)))
@@ -29,19 +26,31 @@ def main() -> None:
     args.work.mkdir(parents=True, exist_ok=True)
     step, work, seed = args.step, args.work, args.seed
     speech, frames, phones = work / "speech", work / "teacher.npy", work / "phones.npy"
+    # Each step imports only its own libraries, because some take many seconds to load.
     if step == "clips":
-        write_store(args.data, sources.NOISE, work / "noise", speech=False)
-        write_store(args.data, sources.ROOMS, work / "rooms", speech=False)
-        write_store(args.data, sources.SPEECH, speech, speech=True)
+        from recipes.encoder.clips import write_stores
+
+        write_stores(args.data, work)
     elif step == "teacher":
-        teacher.write_frames(ClipStore(speech), teacher.Teacher(args.device), frames, seed)
+        from recipes.encoder.teacher import Teacher, write_frames
+
+        write_frames(ClipStore(speech), Teacher(args.device), frames, seed)
     elif step == "phones":
-        np.save(phones, label_phones(ClipStore(speech), np.load(frames), seed))
+        from recipes.encoder.phones import label_phones
+
+        np.save(phones, label_phones(ClipStore(speech), np.load(frames, "c"), seed))
     elif step == "targets":
-        np.save(work / "targets.npy", make_targets(np.load(frames), np.load(phones), seed))
+        from recipes.encoder.targets import make_targets
+
+        targets = make_targets(np.load(frames, "c"), np.load(phones), seed, args.device)
+        np.save(work / "targets.npy", targets)
     elif step == "train":
-        train(work, args.steps, seed, args.device)
+        from recipes.encoder.train import train
+
+        train(work, args.steps, args.rows, seed, args.device)
     else:
+        from recipes.encoder.export import export
+
         export(work, args.output, seed, quantise=not args.float32)
 
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
+import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,66 +15,67 @@ from scipy import ndimage
 
 from fewwords import audio
 from fewwords.audio import Floats
-from fewwords.errors import AudioError
-from recipes.encoder.sources import Source, find_recordings
+from fewwords.engines.embedding.text.phonemizer import Phonemizer
+from fewwords.errors import AudioError, FewwordsError
+from recipes.encoder import sources
+from recipes.encoder.sources import Recording, Source, find_recordings
+from recipes.encoder.store import FRAME, PCM_SCALE, RATE, Cut, Labels, write_shard
 
-RATE = 16_000
-FRAME = RATE // 50  # 20 ms, the teacher's step
 MARGIN_FRAMES = 10  # 200 ms of a recording's own background stays around its speech
 MAX_FRAMES = 250  # 5 s
-PCM_SCALE = 30_000
+SHARD_RECORDINGS = 200
+SPEECH_BIT_RATE, NOISE_BIT_RATE, ROOM_BIT_RATE = 20_000, 32_000, 96_000
+
+Numbered = tuple[int, tuple[str, Recording]]
+"""A recording's number, its source's name, and the recording."""
 
 
-@dataclass(frozen=True)
-class Clip:
-    """A range of frames in a `ClipStore`."""
-
-    start: int
-    frames: int
-    recording: int
-    """Clips of one recording follow each other, and have the whole recording's text."""
-    source: str
-    speaker: str
-    language: str
-    text: str
-
-    @property
-    def span(self) -> slice:
-        return slice(self.start, self.start + self.frames)
+def write_stores(data: Path, work: Path) -> None:
+    write_store(data, sources.NOISE, work / "noise", NOISE_BIT_RATE, speech=False)
+    write_store(data, sources.ROOMS, work / "rooms", ROOM_BIT_RATE, speech=False)
+    write_store(data, sources.SPEECH, work / "speech", SPEECH_BIT_RATE, speech=True)
 
 
-class ClipStore:
-    """Peak-normalised clips, end to end in one file, which is read whole for fast random access."""
-
-    def __init__(self, stem: Path) -> None:
-        self.clips = [Clip(**clip) for clip in json.loads(stem.with_suffix(".json").read_text())]
-        self.is_speech: NDArray[np.bool_] = np.fromfile(stem.with_suffix(".marks"), np.bool_)
-        self._pcm = np.fromfile(stem.with_suffix(".pcm"), np.int16).reshape(-1, FRAME)
-
-    def samples(self, span: slice) -> Floats:
-        return np.asarray(self._pcm[span], np.float32).ravel() / np.float32(PCM_SCALE)
-
-
-def write_store(data: Path, sources: Iterable[Source], stem: Path, *, speech: bool) -> None:
-    """Decode `sources`. Speech is trimmed and cut into short clips; noise is kept whole."""
-    recordings = [(s.name, each) for s in sources for each in find_recordings(data, s)]
-    decoded = Parallel(-1, return_as="generator")(
-        delayed(_decode)(each.path, speech=speech) for _, each in recordings
+def write_store(
+    data: Path, wanted: Iterable[Source], folder: Path, bit_rate: int, *, speech: bool
+) -> None:
+    """Replace `folder`. Speech is trimmed and cut into short clips; other sound is kept whole."""
+    found = list(enumerate((s.name, each) for s in wanted for each in find_recordings(data, s)))
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    shards = Parallel(-1)(
+        delayed(_fill)(
+            folder / f"{start:06}.opus", found[start : start + SHARD_RECORDINGS], bit_rate, speech
+        )
+        for start in range(0, len(found), SHARD_RECORDINGS)
     )
-    clips = []
-    position = 0
-    hours: Counter[str] = Counter()
-    with stem.with_suffix(".pcm").open("wb") as pcm, stem.with_suffix(".marks").open("wb") as marks:
-        for number, ((source, each), parts) in enumerate(zip(recordings, decoded, strict=True)):
-            for frames, is_speech in parts:
-                pcm.write(frames.tobytes())
-                marks.write(is_speech.tobytes())
-                labels = source, each.speaker, each.language, each.text
-                clips.append(Clip(position, len(frames), number, *labels))
-                position += len(frames)
-                hours[source] += frames.size / RATE / 3600
-    stem.with_suffix(".json").write_text(json.dumps([asdict(clip) for clip in clips]))
-    print(*(f"{source}: {total:.2f} h" for source, total in hours.items()), sep="\n")
+    for source, frames in sum(shards, Counter[str]()).items():
+        print(f"{source}: {frames * FRAME / RATE / 3600:.2f} h")
+
+
+def _fill(shard: Path, recordings: Sequence[Numbered], bit_rate: int, speech: bool) -> Counter[str]:
+    """Write one shard, and give how many frames each source has in it."""
+    cuts, counts = [], Counter[str]()
+    for number, (source, each) in recordings:
+        labels = Labels(number, source, each.speaker, *_pronounce(each))
+        for frames, is_speech in _decode(each.path, speech=speech):
+            cuts.append(Cut(frames, is_speech, labels))
+            counts[source] += len(frames)
+    if cuts:
+        write_shard(shard, cuts, bit_rate)
+    return counts
+
+
+def _pronounce(recording: Recording) -> tuple[str, str]:
+    """The language's code and the text in IPA, or nothing if eSpeak NG cannot read it."""
+    if not recording.text:
+        return "", ""
+    try:
+        phonemizer = Phonemizer(recording.language)
+        assert phonemizer.language
+        return phonemizer.language.code, phonemizer.pronounce(recording.text)
+    except FewwordsError:
+        return "", ""
 
 
 def _decode(path: Path, *, speech: bool) -> list[tuple[NDArray[np.int16], NDArray[np.bool_]]]:

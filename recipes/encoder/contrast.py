@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn import functional
 
 from fewwords.engines.embedding.text.model import STATES_PER_PHONE
-from recipes.encoder.phones import AFTER, BEFORE, LETTER, PART, STATES
+from recipes.encoder.phones import AFTER, BEFORE, LETTER, LETTERS, PART, STATES
 from recipes.encoder.student import DIMENSIONS
 
 SHARPNESS = 15
@@ -24,25 +24,33 @@ class PhoneLoss(nn.Module):
         )
 
     def forward(self, frames: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-        states = STATES_PER_PHONE * labels[:, [LETTER, BEFORE, AFTER]] + labels[:, PART, None]
-        summed = functional.embedding(
-            states + STATES * torch.arange(3).to(states), self.states
-        ).sum(1)
+        letters = (
+            labels[..., LETTER],
+            LETTERS + labels[..., BEFORE],
+            2 * LETTERS + labels[..., AFTER],
+        )
+        states = STATES_PER_PHONE * torch.stack(letters) + labels[..., PART]
+        summed = functional.embedding(states, self.states).sum(0)
         classes = triphone_states(labels)
-        return contrastive_loss(frames, summed + self.mix(summed), classes[:, None] == classes)
+        is_alike = classes[..., None] == classes[..., None, :]
+        return contrastive_loss(frames, summed + self.mix(summed), is_alike)
 
 
 def triphone_states(labels: torch.Tensor) -> torch.Tensor:
     """One number for each part of a phone between two neighbours."""
-    state = STATES_PER_PHONE * labels[:, LETTER].int() + labels[:, PART].int()
-    return (state * STATES + labels[:, BEFORE].int()) * STATES + labels[:, AFTER].int()
+    state = STATES_PER_PHONE * labels[..., LETTER].int() + labels[..., PART].int()
+    return (state * STATES + labels[..., BEFORE].int()) * STATES + labels[..., AFTER].int()
 
 
 def contrastive_loss(
     frames: torch.Tensor, keys: torch.Tensor, is_alike: torch.Tensor
 ) -> torch.Tensor:
-    """The cross-entropy of finding each frame's key, among those that are not alike to it."""
-    own = torch.arange(len(frames), device=frames.device)
-    cosines = functional.normalize(frames).bfloat16() @ functional.normalize(keys).bfloat16().T
-    logits = (SHARPNESS * cosines.float()).masked_fill(is_alike & (own[:, None] != own), -1e4)
-    return functional.cross_entropy(logits, own)
+    """The cross-entropy of finding each frame's key, among its group's that are not alike to it.
+
+    `frames` and `keys` have the shape (groups, frames, DIMENSIONS).
+    """
+    frames, keys = (functional.normalize(each, dim=2) for each in (frames, keys))
+    is_own = torch.eye(frames.shape[1], dtype=torch.bool, device=frames.device)
+    logits = SHARPNESS * (frames.bfloat16() @ keys.bfloat16().mT).float()
+    own = (logits * is_own).sum(2)
+    return torch.mean(logits.masked_fill(is_alike & ~is_own, -1e4).logsumexp(2) - own)

@@ -16,10 +16,10 @@ from fewwords.engines.embedding.training.codebook import learn_codebook
 from fewwords.engines.embedding.tuning import Tuning
 from recipes.encoder import features, graph
 from recipes.encoder.batches import Batches
-from recipes.encoder.clips import FRAME, RATE, ClipStore
+from recipes.encoder.store import FRAME, RATE, ClipStore
 from recipes.encoder.student import DELAY_FRAMES, MEMORY_STEPS, Student
 
-CALIBRATION_BATCHES = 4
+CALIBRATION_ROWS = 128
 CLIPPED_SHARE = 1e-5
 UNIT_CLIPS = 1_500
 
@@ -27,8 +27,8 @@ UNIT_CLIPS = 1_500
 def export(work: Path, output: Path, seed: int, *, quantise: bool) -> None:
     student = Student()
     student.load_state_dict(torch.load(work / "student.pt", map_location="cpu"))
-    batches = Batches(work, seed)
-    examples = torch.cat([batches[step].features for step in range(CALIBRATION_BATCHES)])
+    batches = Batches(work, CALIBRATION_ROWS, seed, "cpu")
+    examples = batches.mix(batches.layouts[0], 0).features
     del batches  # it holds all the speech, which the codebook reads again
     encoder = to_onnx(student, examples if quantise else None)
     (output / "encoder.onnx").write_bytes(encoder)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 from torch.nn import functional
 
-from recipes.encoder.clips import RATE
+from recipes.encoder.store import RATE
 
 WINDOW = 400  # 25 ms
 HOP = 160  # 10 ms
@@ -25,8 +25,9 @@ BIN_HERTZ = torch.fft.rfftfreq(WINDOW, 1 / RATE)
 def power_spectrogram(samples: torch.Tensor) -> torch.Tensor:
     """Map (rows, samples) to (rows, hops, bins), as the product's `Spectrogram` does."""
     slopes = functional.pad(samples.diff(), (WINDOW - HOP + 1, 0))
-    spectrum = torch.fft.rfft(slopes.unfold(1, WINDOW, HOP) * torch.hann_window(WINDOW))
-    return torch.add(spectrum.real.square(), spectrum.imag.square())
+    window = torch.hann_window(WINDOW, device=samples.device)
+    spectrum = torch.fft.rfft(slopes.unfold(1, WINDOW, HOP) * window)
+    return torch.addcmul(spectrum.real.square(), spectrum.imag, spectrum.imag)
 
 
 def filterbank(warp: float = 1.0) -> torch.Tensor:

@@ -15,10 +15,8 @@ from torch.nn import functional
 from fewwords.audio import Floats
 from fewwords.engines.embedding.text import ipa
 from fewwords.engines.embedding.text.model import STATES_PER_PHONE
-from fewwords.engines.embedding.text.phonemizer import Phonemizer
-from fewwords.errors import FewwordsError
-from recipes.encoder.clips import ClipStore
 from recipes.encoder.projection import Projection, discriminants
+from recipes.encoder.store import ClipStore
 from recipes.text.alignment import Alignment, align
 from recipes.text.examples import MAX_FRAMES_PER_PHONE, MIN_FRAMES_PER_PHONE
 
@@ -58,10 +56,9 @@ def label_phones(store: ClipStore, frames: NDArray[np.float16], seed: int) -> ND
     languages = 1 + max(each.language for each in utterances)
     projection, means = _flat_start(sample, store, frames, languages)
     labels = np.zeros((len(frames), LANGUAGE + 1), np.int16)
-    fits = []
+    vectors, fits = _project(torch.from_numpy(frames), projection), []
     for each in utterances:
-        vectors = _project(torch.tensor(frames[each.span]), projection)
-        alignment = _align(each, vectors, store, means)
+        alignment = _align(each, vectors[each.span], store, means)
         labels[each.span] = _labels(each, alignment)
         total = np.vdot(alignment.sums, means[each.language, each.states])
         fits.append(total / max(1, alignment.frames.sum()))
@@ -71,21 +68,12 @@ def label_phones(store: ClipStore, frames: NDArray[np.float16], seed: int) -> ND
 
 
 def _pronounced(store: ClipStore) -> Iterator[_Utterance]:
-    """Each recording whose text eSpeak NG can read, and is about as long as its speech."""
-    recordings = [
-        list(clips) for _, clips in itertools.groupby(store.clips, attrgetter("recording"))
-    ]
-    transcribed = sorted(
-        (each for each in recordings if each[0].text), key=lambda each: each[0].language
-    )
+    """Each recording that has a pronunciation about as long as its speech."""
     languages: dict[str, int] = {}
-    for clips in transcribed:
-        try:
-            phonemizer = Phonemizer(clips[0].language)
-            words = [ipa.phones(word) for word in phonemizer.pronounce(clips[0].text).split()]
-        except FewwordsError:
+    for labels, group in itertools.groupby(store.clips, attrgetter("labels")):
+        if not labels.pronunciation:
             continue
-        assert phonemizer.language
+        clips, words = list(group), [ipa.phones(word) for word in labels.pronunciation.split()]
         span = slice(clips[0].start, clips[-1].span.stop)
         letters = np.array([ipa.LETTERS.index(ipa.letter_of(p)) + 1 for w in words for p in w])
         if (
@@ -95,7 +83,7 @@ def _pronounced(store: ClipStore) -> Iterator[_Utterance]:
         ):
             ends_word = np.zeros(STATES_PER_PHONE * len(letters), np.bool_)
             ends_word[STATES_PER_PHONE * np.cumsum([len(word) for word in words]) - 1] = True
-            language = languages.setdefault(phonemizer.language.code, len(languages))
+            language = languages.setdefault(labels.language, len(languages))
             yield _Utterance(span, language, letters, ends_word)
 
 

@@ -27,9 +27,9 @@ def discriminants(frames: torch.Tensor, classes: torch.Tensor, dimensions: int) 
     mean = frames.mean(0)
     frames -= mean
     _, classes, counts = torch.unique(classes, return_inverse=True, return_counts=True)
-    sums = torch.zeros(len(counts), frames.shape[1]).index_add(0, classes, frames)
+    sums = frames.new_zeros(len(counts), frames.shape[1]).index_add(0, classes, frames)
     total = frames.T @ frames
     within = (total - sums.T @ (sums / counts[:, None])) / (len(frames) - len(counts))
-    within += SHRINKAGE * within.diagonal().mean() * torch.eye(len(within))
-    _, vectors = scipy.linalg.eigh(total.double(), within.double())
-    return Projection(mean, torch.tensor(vectors[:, : -dimensions - 1 : -1].copy()).float())
+    within += SHRINKAGE * within.diagonal().mean() * torch.eye(len(within)).to(within)
+    _, vectors = scipy.linalg.eigh(total.cpu().double(), within.cpu().double())
+    return Projection(mean, torch.tensor(vectors[:, : -dimensions - 1 : -1].copy()).to(mean))

@@ -19,21 +19,22 @@ from recipes.encoder.phones import LANGUAGE, LETTER
 from recipes.encoder.projection import discriminants
 from recipes.encoder.student import DIMENSIONS
 
-SAMPLE_FRAMES = 1_500_000
+SAMPLE_FRAMES = 3_000_000
 MIN_CLASS_FRAMES = 30
 """The frames of a rarer class mostly come from one voice."""
-HIDDEN, STEPS, BATCH_FRAMES, LEARNING_RATE = 768, 2_500, 1_024, 2e-3
+HIDDEN, STEPS, BATCH_FRAMES, LEARNING_RATE = 1_024, 4_000, 1_024, 2e-3
 BLOCK_FRAMES = 20_000
 
 
 def make_targets(
-    frames: NDArray[np.float16], labels: NDArray[np.int16], seed: int
+    frames: NDArray[np.float16], labels: NDArray[np.int16], seed: int, device: str
 ) -> NDArray[np.float16]:
     """A unit vector for each of the teacher's `frames`."""
     torch.manual_seed(seed)
     labelled = np.random.default_rng(seed).permutation(np.flatnonzero(labels[:, LETTER]))
     chosen = labelled[:SAMPLE_FRAMES]
-    sample, phones = torch.from_numpy(frames[chosen]), torch.from_numpy(labels[chosen]).long()
+    teacher = torch.from_numpy(frames).to(device)
+    sample, phones = teacher[chosen], torch.from_numpy(labels[chosen]).to(device).long()
     classes = triphone_states(phones) * (1 + phones[:, LANGUAGE].max()) + phones[:, LANGUAGE].long()
     _, classes, counts = torch.unique(classes, return_inverse=True, return_counts=True)
     is_common = counts[classes] >= MIN_CLASS_FRAMES
@@ -43,16 +44,11 @@ def make_targets(
     def joined(block: torch.Tensor) -> torch.Tensor:
         return torch.cat([linear.apply(block), learnt(block)], dim=1)
 
-    targets = np.empty((len(frames), DIMENSIONS), np.float16)
     with torch.no_grad():
         both = joined(sample[: 5 * BLOCK_FRAMES])
         principal = torch.linalg.eigh(both.T @ both).eigenvectors[:, -DIMENSIONS:]
-        for start in range(0, len(frames), BLOCK_FRAMES):
-            block = slice(start, start + BLOCK_FRAMES)
-            targets[block] = functional.normalize(
-                joined(torch.from_numpy(frames[block])) @ principal
-            ).half()
-    return targets
+        blocks = (joined(block) @ principal for block in torch.split(teacher, BLOCK_FRAMES))
+        return torch.cat([functional.normalize(block).half() for block in blocks]).cpu().numpy()
 
 
 def _learn_projection(
@@ -65,15 +61,14 @@ def _learn_projection(
 
     def project(frames: torch.Tensor) -> torch.Tensor:
         standard = (frames.float() - mean) / spread
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast(frames.device.type, torch.bfloat16):
             return functional.normalize((direct(standard) + network(standard)).float())
 
-    optimiser = torch.optim.AdamW(
-        nn.ModuleList([direct, network, loss]).parameters(), weight_decay=0.05, fused=True
-    )
+    modules = nn.ModuleList([direct, network, loss]).to(sample.device)
+    optimiser = torch.optim.AdamW(modules.parameters(), weight_decay=0.05, fused=True)
     for step in range(STEPS):
-        batch = torch.randint(len(sample), (BATCH_FRAMES,))
-        torch.autograd.backward(loss(project(sample[batch]), phones[batch]))
+        batch = torch.randint(len(sample), (BATCH_FRAMES,), device=sample.device)
+        torch.autograd.backward(loss(project(sample[batch])[None], phones[batch][None]))
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(1, 2 * (1 - step / STEPS))
         optimiser.step()
         optimiser.zero_grad()

@@ -9,7 +9,6 @@ import torch
 from joblib import cpu_count
 from torch import nn
 from torch.nn import functional
-from torch.optim.swa_utils import AveragedModel
 from torch.utils.data import DataLoader
 
 from recipes.encoder.batches import Batch, Batches
@@ -17,16 +16,14 @@ from recipes.encoder.contrast import PhoneLoss, contrastive_loss
 from recipes.encoder.student import DELAY_FRAMES, DIMENSIONS, MEMORY_STEPS, Student
 
 LEARNING_RATE = 3e-3
-WARM_UP_STEPS = 100
+WARM_UP_STEPS = 300
 DECAY_SHARE = 0.7
 """The rate is constant until this last share of the run, so a run can be extended before then."""
 PAUSE_WEIGHT = 0.3
 LOSS_WEIGHTS = {"regression": 1, "speech": 0.15, "contrast": 0.25, "phones": 0.25}
 NEIGHBOUR_FRAMES = 2
 """Frames this close are too alike to be told apart."""
-AVERAGING = 0.02
-"""The exported weights are a running mean, updated by this share every fifth step."""
-CHECKPOINT_STEPS = 250
+CHECKPOINT_STEPS = 1_000
 
 
 class Objective(nn.Module):
@@ -46,8 +43,8 @@ class Objective(nn.Module):
         # Squared error, not cosine: where the student is unsure, its frame should be short.
         errors = (frames - targets * DIMENSIONS**0.5).square().mean(1)
         weights = (PAUSE_WEIGHT + (1 - PAUSE_WEIGHT) * batch.is_speech) * batch.is_known
-        spoken = batch.spoken
-        is_near = (spoken.int()[:, None] - spoken.int()).abs() <= NEIGHBOUR_FRAMES
+        spoken = batch.spoken.int()
+        is_near = (spoken[..., None] - spoken[:, None]).abs() <= NEIGHBOUR_FRAMES
         return torch.stack(
             [
                 torch.sum(errors * weights) / torch.sum(weights),
@@ -58,29 +55,30 @@ class Objective(nn.Module):
         )
 
 
-def train(work: Path, steps: int, seed: int, device: str) -> None:
+def train(work: Path, steps: int, rows: int, seed: int, device: str) -> None:
     """Train up to step `steps`, from the checkpoint in `work` if there is one."""
     torch.manual_seed(seed)
     objective = Objective().to(device)
-    student = objective.student
-    average = AveragedModel(student, avg_fn=lambda mean, new, _: mean.lerp(new, AVERAGING))
     optimisers = _optimisers(objective)
-    parts: tuple[nn.Module | torch.optim.Optimizer, ...] = (objective, average, *optimisers)
+    parts: tuple[nn.Module | torch.optim.Optimizer, ...] = (objective, *optimisers)
     checkpoint, done = work / "checkpoint.pt", 0
     if checkpoint.exists():
         done, states = torch.load(checkpoint, map_location=device)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-    # A GPU needs every core to feed it. A CPU needs about a quarter of them.
-    workers = max(1, cpu_count() // 4) if device == "cpu" else cpu_count()
-    batches = DataLoader(
-        Batches(work, seed), None, sampler=range(done + 1, steps + 1), num_workers=workers
+    batches, remaining = Batches(work, rows, seed, device), range(done + 1, steps + 1)
+    layouts = DataLoader(
+        batches.layouts,
+        None,
+        sampler=remaining,
+        num_workers=3 * cpu_count() // 4,
+        pin_memory=device != "cpu",
     )
     losses_of = torch.compile(objective, dynamic=False)
     loss_weights = torch.tensor(list(LOSS_WEIGHTS.values()), device=device)
     history, started = [], time.monotonic()
-    for step, batch in enumerate(batches, start=done + 1):
-        losses = losses_of(Batch(*(tensor.to(device) for tensor in batch)))
+    for step, layout in zip(remaining, layouts, strict=True):
+        losses = losses_of(batches.mix(layout, step))
         history.append(losses.detach())
         torch.autograd.backward(losses @ loss_weights)
         nn.utils.clip_grad_norm_(objective.parameters(), 1.0)
@@ -89,11 +87,9 @@ def train(work: Path, steps: int, seed: int, device: str) -> None:
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * schedule
             optimiser.step()
             optimiser.zero_grad()
-        if step % 5 == 0:
-            average.update_parameters(student)
         if step % CHECKPOINT_STEPS == 0 or step == steps:
             _save((step, [part.state_dict() for part in parts]), checkpoint)
-            _save(average.module.state_dict(), work / "student.pt")
+            _save(objective.student.state_dict(), work / "student.pt")
             means = zip(LOSS_WEIGHTS, torch.stack(history).mean(0).tolist(), strict=True)
             minutes = (time.monotonic() - started) / 60
             report = ", ".join(f"{name} {mean:.4f}" for name, mean in means)

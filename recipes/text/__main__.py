@@ -5,6 +5,7 @@ import hashlib
 from pathlib import Path
 
 import torch
+from joblib import Parallel, delayed
 
 from fewwords.engines.embedding import bundle
 from fewwords.engines.embedding.text.model import BUNDLED
@@ -34,9 +35,8 @@ def main() -> None:
     work.mkdir(parents=True, exist_ok=True)
 
     if args.step == "frames":
-        for source in SOURCES:
-            if not (work / f"{source}.json").exists():
-                write_frames(args.data, source, work, args.seed)
+        left = (source for source in SOURCES if not (work / f"{source}.json").exists())
+        Parallel(-1)(delayed(write_frames)(args.data, source, work, args.seed) for source in left)
         return
     torch.set_num_threads(1)  # sums then have one order, so a seed gives one result
     utterances = (each for each in read_frames(work) if each.language not in args.hold_out)
