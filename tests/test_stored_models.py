@@ -20,7 +20,7 @@ from fewwords.storage import modelfile
 MODELS = Path(__file__).parent / "models"
 OLD = [MODELS / f"format-{number}-embedding.fw" for number in (1, 2)]
 FORMAT_3 = MODELS / "format-3-embedding.fw"
-"""These three keep their word models, but are judged by the confidence of the current release."""
+"""These three keep their word models, but are judged by the confidence of release 0.4.0."""
 
 
 def stored(paths):
@@ -116,6 +116,13 @@ def test_format_3_gets_the_new_default_threshold_and_keeps_a_chosen_one(old, new
     parts, training = modelfile.read(FORMAT_3)
     modelfile.write(tmp_path / "old.fw", parts, training | {"threshold": old})
     assert fewwords.load(tmp_path / "old.fw").threshold_for(fewwords.RecognitionOptions()) == new
+
+
+@stored([*OLD, FORMAT_3])
+def test_an_old_model_gets_the_confidence_that_was_fitted_to_its_encoder(path):
+    old, fitted = (fewwords.load(p).classifier for p in (path, MODELS / "format-4-embedding.fw"))
+    assert old.encoder.graph == fitted.encoder.graph
+    assert old.confidence.factors == fitted.confidence.factors
 
 
 @stored([*OLD, FORMAT_3])

@@ -26,5 +26,5 @@ def filler_codebook() -> Floats:
         return np.asarray(np.load(file), np.float32)
 
 
-def confidence() -> ConfidenceModel:
-    return ConfidenceModel(json.loads((FOLDER / "confidence.json").read_bytes()))
+def confidence(name: str = "confidence.json") -> ConfidenceModel:
+    return ConfidenceModel(json.loads((FOLDER / name).read_bytes()))

@@ -23,6 +23,8 @@ MAX_VALUE = 1e6
 MAX_SUM = 1e12
 UNKNOWN_TAKES = 5
 """For a word model that kept no count. Assuming fewer would accept more impostors."""
+FIRST_CONFIDENCE = "first_confidence.json"
+"""Fitted to the first encoder, which is the one in every model of formats 1 to 3."""
 OLD_TUNING_NAMES = {
     "silence_weight": "quiet_weight",
     "shrinkage": "doubt",
@@ -205,12 +207,12 @@ def _from_format_2(stored: Stored) -> Stored:
 
 
 def _from_format_3(stored: Stored) -> Stored:
-    """Its confidence weighs features that are gone, so it gets this release's."""
+    """Its confidence weighs features that are gone, so it gets a later one for its encoder."""
     is_recorded = stored.tensors["typed"] == 0
     takes = UNKNOWN_TAKES * is_recorded
     if "takes" in stored.tensors:
         takes = stored.tensors["takes"].repeat(stored.tensors["variants"]) * is_recorded
-    settings = stored.settings | {"confidence": bundle.confidence().factors}
+    settings = stored.settings | {"confidence": bundle.confidence(FIRST_CONFIDENCE).factors}
     # The states' means were not kept. A discriminant's length is its peak, or a little more.
     peaks = np.linalg.norm(stored.tensors["discriminants"], axis=1)
     tensors = stored.tensors | {"model_takes": takes, "peaks": peaks}
