@@ -79,7 +79,7 @@ def row(wake: WakeWord, system: str, scores: Scores, threshold: float) -> list[s
     lowest = min(np.nextafter(np.sort(scores.background)[-2], np.inf), strictest)
     alarms = (scores.background >= lowest).sum()
     return [
-        wake.word + (" †" if wake.is_heard else ""),
+        f"{wake.word} ({wake.source})",
         system,
         _misses(takes, lowest) + (f", with {alarms} false alarms" if alarms > 1 else ""),
         _misses(takes, threshold),
@@ -114,7 +114,7 @@ def _peer_scores(root: Path, wake: WakeWord, peer: Callable[[str], Scorer]) -> S
 def _scores(root: Path, wake: WakeWord, scorer: Scorer) -> Scores:
     conditions = wake_audio.conditions(root, wake_audio.takes(root, wake)[1])
     takes = [np.array([scorer.score(clip.to_pcm()) for clip in each]) for each in conditions]
-    talk = [(name, scorer.score(clip.to_pcm())) for name, clip in wake_audio.sentences(root)]
+    talk = [(name, scorer.score(pcm)) for name, pcm in wake_audio.background(root).items()]
     return Scores(np.array([score for name, score in talk if name not in wake.spoken_in]), *takes)
 
 
@@ -145,8 +145,8 @@ def _command_rows(root: Path) -> Iterator[list[object]]:
 
 def _false_commands(root: Path, model: Model, word: str) -> int:
     stream = model.stream(RATE, wake=word)
-    talk = wake_audio.sentences(root)
-    return sum(bool(result.words) for _, clip in talk for result in stream.feed(clip.samples))
+    talk = wake_audio.background(root).values()
+    return sum(bool(result.words) for pcm in talk for result in stream.feed(pcm))
 
 
 def _digits(root: Path) -> tuple[Grammar, list[Take], list[Command]]:

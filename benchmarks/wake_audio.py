@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,22 +22,33 @@ PEAK = 0.9
 
 class WakeWord(NamedTuple):
     word: str
-    pattern: str
-    is_heard: bool
-    """Whether the encoder was trained on these takes."""
+    source: str
+    """Whose takes they are: a key of `TAKES`."""
     spoken_in: tuple[str, ...] = ()
     """The background's clips that hold the word."""
 
 
-OVOS = "ovos-ww-community-dataset/wake-words/en"
+TAKES = {
+    "OpenVoiceOS": "ovos-ww-community-dataset/wake-words/en/{}/*.wav",
+    "Picovoice": "wake-word-benchmark/audio/{}/*.*",
+}
 COMPUTER_CLIPS = tuple(f"common_voice_en_{n}" for n in (37040032, 37045835, 37050990, 37109721))
 """Model-labelled: Whisper-base transcribed the clips that each system scored highest."""
 WORDS = (
-    WakeWord("computer", f"{OVOS}/computer/*.wav", is_heard=False, spoken_in=COMPUTER_CLIPS),
-    WakeWord("athena", f"{OVOS}/athena/*.wav", is_heard=False),
-    WakeWord("amelia", f"{OVOS}/amelia/*.wav", is_heard=False),
-    WakeWord("alexa", "wake-word-benchmark/audio/alexa/*.flac", is_heard=True),
+    WakeWord("computer", "OpenVoiceOS", COMPUTER_CLIPS),
+    *(WakeWord(word, "OpenVoiceOS") for word in ("athena", "amelia")),
+    WakeWord("computer", "Picovoice", COMPUTER_CLIPS),
+    *(
+        WakeWord(word, "Picovoice")
+        for word in ("alexa", "jarvis", "smart mirror", "snowboy", "view glass")
+    ),
 )
+
+
+@cache
+def background(root: Path) -> dict[str, bytes]:
+    """The `sentences` as PCM, which takes longer to decode than to listen to."""
+    return {name: clip.to_pcm() for name, clip in sentences(root)}
 
 
 def sentences(root: Path) -> Iterator[tuple[str, Audio]]:
@@ -54,9 +66,10 @@ def sentences(root: Path) -> Iterator[tuple[str, Audio]]:
 
 def takes(root: Path, wake: WakeWord) -> tuple[list[Audio], list[Audio]]:
     """The takes to teach with, drawn at random, and the rest."""
-    paths = sorted(root.glob(wake.pattern))
+    pattern = TAKES[wake.source].format(wake.word)
+    paths = sorted(root.glob(pattern))
     if not paths:
-        raise SystemExit(f"{root / wake.pattern} is missing. docs/benchmarks.md says where it is.")
+        raise SystemExit(f"{root / pattern} is missing. docs/benchmarks.md says where it is.")
     order = np.random.default_rng(0).permutation(len(paths))
     clips = [audio.read(paths[index]).at_rate(RATE) for index in order]
     return clips[:TEACHING_TAKES], clips[TEACHING_TAKES:]

@@ -15,7 +15,7 @@ class Porcupine:
     """It gives no score, so a clip's is 1 less the lowest sensitivity at which it fires."""
 
     name = "Porcupine 1.9"
-    words = ("alexa", "computer")
+    words = ("alexa", "computer", "jarvis", "smart mirror", "snowboy", "view glass")
     threshold = 0.5
 
     def __init__(self, word: str) -> None:
