@@ -8,12 +8,7 @@ from pathlib import Path
 
 from recipes.encoder import STEPS as ENCODER_STEPS
 
-STEPS = (
-    *(f"encoder {step}" for step in ENCODER_STEPS),
-    "text frames",
-    "text train",
-    "confidence",
-)
+STEPS = (*(f"encoder {step}" for step in ENCODER_STEPS), "text", "confidence")
 
 
 def main() -> None:
@@ -26,7 +21,7 @@ def main() -> None:
     environment = {"OMP_WAIT_POLICY": "PASSIVE", **os.environ}
     for step in STEPS[STEPS.index(args.start) :]:
         recipe, *name = step.split()
-        work = ["--work", args.work / recipe] if name else []
+        work = [] if recipe == "confidence" else ["--work", args.work]
         command = [sys.executable, "-m", f"recipes.{recipe}", *name, *work, "--data", args.data]
         print(f"Running {step}", flush=True)
         # A process of its own loads the files that the step before has just replaced.

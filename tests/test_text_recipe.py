@@ -7,10 +7,11 @@ import pytest
 from fewwords.engines.embedding.text import inputs, ipa
 from fewwords.engines.embedding.text.inputs import Phrase, Tagger
 from fewwords.engines.embedding.text.model import TextModel
+from recipes.encoder.qt_resources import read_resources
+from recipes.encoder.store import Labels
+from recipes.encoder.transcripts import SOURCES, find_transcribed
 from recipes.text.alignment import align
 from recipes.text.frames import Utterance
-from recipes.text.qt_resources import read_resources
-from recipes.text.sources import SOURCES, find_transcribed
 
 COMMON_VOICE = "rsample-100-cv-corpus-6.1-2020-12-11"
 
@@ -107,8 +108,8 @@ def toy_set(torch):
         letters = rng.permutation(5)[: rng.integers(3, 6)]
         axes = np.r_[[5] * 3, np.repeat(letters, np.where(letters < 2, 8, 4)), [5] * 3]
         vectors = np.diag([0.4] * 5 + [1])[axes] + rng.normal(0, 0.02, (len(axes), 6))
-        text = "/" + "".join("aimsk"[letter] for letter in letters) + "/"
-        utterances.append(Utterance(text, "es", "", "toy", vectors.astype(np.float16)))
+        labels = Labels(0, "toy", "", "es", "".join("aimsk"[letter] for letter in letters))
+        utterances.append(Utterance(labels, vectors.astype(np.float16)))
     return prepare(utterances, seed=0)
 
 

@@ -25,7 +25,7 @@ def main() -> None:
     args = parser.parse_args()
     warnings.simplefilter("ignore", FewwordsWarning)
     speech = sources.load(args.data, np.random.default_rng(args.seed))
-    collected = list(trials.collect(speech, args.seed))
+    collected = trials.collect(speech, args.seed)
     model = fit(collected)
     args.output.write_text(json.dumps(model.factors, indent=2) + "\n")
     show_reliability(model, collected)

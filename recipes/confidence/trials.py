@@ -1,10 +1,12 @@
 """Recognises scenes with every hypothesis accepted, and notes its features and if it was right."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
 
 import fewwords
 from fewwords import TypedEntry
@@ -44,14 +46,19 @@ class _Recorder(ConfidenceModel):
         return [1.0] * len(features)
 
 
-def collect(sources: Sources, seed: int) -> Iterator[Trial]:
-    rng = np.random.default_rng(seed)
+def collect(sources: Sources, seed: int) -> list[Trial]:
+    lessons = _lessons(sources, np.random.default_rng(seed))
+    parts = Parallel(-1, max_nbytes=None)(delayed(_run)(*each) for each in lessons)
+    return [trial for part in parts for trial in part]
+
+
+def _lessons(sources: Sources, rng: np.random.Generator) -> Iterator[tuple[str, Lesson]]:
     for corpus in (name for name, count in ROUNDS.items() for _ in range(count)):
         for lesson in _word_lessons(sources, corpus, rng):
-            yield from _run(corpus, lesson)
+            yield corpus, lesson
     for language in sources.commands:
         for draw in [commands.under_a_grammar] * GRAMMARS + [commands.word_by_word] * WORD_LISTS:
-            yield from _run(language, draw(sources, language, rng))
+            yield language, draw(sources, language, rng)
 
 
 def _word_lessons(sources: Sources, corpus: str, rng: np.random.Generator) -> Iterator[Lesson]:
@@ -74,7 +81,12 @@ def _scenes(draw: Draw) -> list[Scene]:
     return [*said, *draw.other_words(4), *draw.other_talk(16)]
 
 
-def _run(corpus: str, lesson: Lesson) -> Iterator[Trial]:
+def _run(corpus: str, lesson: Lesson) -> list[Trial]:
+    with warnings.catch_warnings(action="ignore", category=fewwords.FewwordsWarning):
+        return list(_trials(corpus, lesson))
+
+
+def _trials(corpus: str, lesson: Lesson) -> Iterator[Trial]:
     engine = EmbeddingEngine().with_cache()
     model = fewwords.train(lesson.data, language=lesson.language, engine=engine)
     assert isinstance(model.classifier, EmbeddingClassifier)

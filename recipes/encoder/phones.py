@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 
 import numpy as np
 import torch
@@ -70,11 +68,8 @@ def label_phones(store: ClipStore, frames: NDArray[np.float16], seed: int) -> ND
 def _pronounced(store: ClipStore) -> Iterator[_Utterance]:
     """Each recording that has a pronunciation about as long as its speech."""
     languages: dict[str, int] = {}
-    for labels, group in itertools.groupby(store.clips, attrgetter("labels")):
-        if not labels.pronunciation:
-            continue
-        clips, words = list(group), [ipa.phones(word) for word in labels.pronunciation.split()]
-        span = slice(clips[0].start, clips[-1].span.stop)
+    for labels, span in store.transcribed():
+        words = [ipa.phones(word) for word in labels.pronunciation.split()]
         letters = np.array([ipa.LETTERS.index(ipa.letter_of(p)) + 1 for w in words for p in w])
         if (
             MIN_FRAMES_PER_PHONE

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from recipes.text.sources import HELD_OUT_LANGUAGES, SOURCES, find_transcribed
+from recipes.encoder.transcripts import HELD_OUT_LANGUAGES, SOURCES, find_transcribed
 
 AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3"}
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -72,8 +73,8 @@ def write_shard(path: Path, cuts: Sequence[Cut], bit_rate: int) -> None:
 class ClipStore:
     """The peak-normalised clips of a folder of shards, end to end in memory."""
 
-    def __init__(self, folder: Path) -> None:
-        shards = sorted(folder.glob("*.opus"))
+    def __init__(self, folder: Path, pattern: str = "*") -> None:
+        shards = sorted(folder.glob(f"{pattern}.opus"))
         self.clips: list[Clip] = []
         marks, start = [], 0
         for shard in shards:
@@ -88,6 +89,13 @@ class ClipStore:
 
     def samples(self, span: slice) -> Floats:
         return np.asarray(self.pcm[span], np.float32).ravel() / np.float32(PCM_SCALE)
+
+    def transcribed(self) -> Iterator[tuple[Labels, slice]]:
+        """Each recording that has a pronunciation, with the frames of all its clips."""
+        for labels, group in itertools.groupby(self.clips, lambda clip: clip.labels):
+            if labels.pronunciation:
+                clips = list(group)
+                yield labels, slice(clips[0].start, clips[-1].span.stop)
 
 
 def decode(shard: Path) -> NDArray[np.int16]:

@@ -1,9 +1,9 @@
-"""Read each transcript, and find a first alignment with no network (a flat start)."""
+"""Tag the phones of each utterance, and find a first alignment with no network (a flat start)."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +14,6 @@ from fewwords.audio import Floats
 from fewwords.engines.embedding.text import inputs
 from fewwords.engines.embedding.text.inputs import COMMON_TAGS, Phrase, Tagger, language_tag
 from fewwords.engines.embedding.text.model import STATES_PER_PHONE
-from fewwords.engines.embedding.text.phonemizer import Phonemizer
-from fewwords.errors import FewwordsError
 from recipes.text.alignment import Alignment, align
 from recipes.text.frames import Utterance
 
@@ -70,10 +68,11 @@ class TrainingSet:
 
 
 def prepare(utterances: Iterable[Utterance], seed: int) -> TrainingSet:
-    read = list(_pronounced(utterances))
-    tags = [*COMMON_TAGS, *sorted({language_tag(language) for _, language, _ in read})]
+    read = [(u, ACCENTED_SOURCES.get(u.labels.source, u.labels.language)) for u in utterances]
+    tags = [*COMMON_TAGS, *sorted({language_tag(language) for _, language in read})]
     tagger, examples = Tagger(tags), []
-    for utterance, language, pronunciation in read:
+    for utterance, language in read:
+        pronunciation = utterance.labels.pronunciation
         careful = len(pronunciation.split()) <= MAX_CAREFUL_WORDS
         rows = tagger.rows(Phrase(pronunciation, True, True, careful), language)
         speech_frames = np.count_nonzero(utterance.vectors[:, -1] < MAX_QUIET)
@@ -86,19 +85,6 @@ def prepare(utterances: Iterable[Utterance], seed: int) -> TrainingSet:
     kept = [examples[index] for index in np.flatnonzero(fits >= np.quantile(fits, WORST_SHARE))]
     _report(kept)
     return TrainingSet(kept, tags, means)
-
-
-def _pronounced(utterances: Iterable[Utterance]) -> Iterator[tuple[Utterance, str, str]]:
-    """Each utterance that eSpeak NG can read, with its language and pronunciation."""
-    for utterance in sorted(utterances, key=lambda each: each.language):
-        try:
-            phonemizer = Phonemizer(utterance.language)
-            pronunciation = phonemizer.pronounce(utterance.text)
-        except FewwordsError:
-            continue
-        assert phonemizer.language
-        language = ACCENTED_SOURCES.get(utterance.source, phonemizer.language.code)
-        yield utterance, language, pronunciation
 
 
 def _flat_start(examples: Sequence[Example]) -> Floats:
@@ -128,7 +114,7 @@ def _fit(example: Example, letter_means: Floats) -> float:
 def _report(examples: Sequence[Example]) -> None:
     frames: Counter[str] = Counter()
     for example in examples:
-        frames[example.utterance.source] += len(example.utterance.vectors)
+        frames[example.utterance.labels.source] += len(example.utterance.vectors)
     for source, count in frames.most_common():
         print(f"{source}: {count / 180_000:.2f} h")
     print("Languages:", *sorted({example.language for example in examples}))

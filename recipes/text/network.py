@@ -46,7 +46,7 @@ class Block(nn.Module):
         hidden = self.expand(torch.cat([before, normed, after], dim=1)).relu()
         if self.training:
             # Drawing a mask for each phone would take as long as the layer itself.
-            masks = functional.dropout(torch.ones(DROPOUT_MASKS, HIDDEN).to(hidden), DROPOUT)
+            masks = functional.dropout(hidden.new_ones(DROPOUT_MASKS, HIDDEN), DROPOUT)
             hidden = hidden * masks[torch.randint(DROPOUT_MASKS, (len(hidden),))]
         return torch.add(phones, self.contract(hidden))
 
@@ -70,11 +70,11 @@ class Network(nn.Module):
         Args:
             joined: (phones - 1,): whether each phone can see the next.
         """
-        tags = torch.zeros(len(rows), len(self.tags)).scatter_(1, rows, 1.0)
+        tags = self.features.new_zeros(len(rows), len(self.tags)).scatter_(1, rows, 1.0)
         tags[:, 0] = 0  # the number of no tag
         articulation = self.articulation(tags @ self.features)
         if self.training:
-            dropped = torch.rand(len(rows)) < LETTER_DROPOUT
+            dropped = torch.rand(len(rows), device=rows.device) < LETTER_DROPOUT
             tags[dropped, rows[dropped, inputs.LETTER]] = 0
         phones = tags @ self.tags + articulation
         for block in self.blocks:

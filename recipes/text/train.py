@@ -44,9 +44,11 @@ class Settings:
 
 
 def train(data: TrainingSet, features: torch.Tensor, settings: Settings) -> Network:
+    """Train on the device that `features` is on."""
+    device = features.device
     torch.manual_seed(settings.seed)
     rng = np.random.default_rng(settings.seed)
-    network = Network(features, data.letter_means.shape[1])
+    network = Network(features, data.letter_means.shape[1]).to(device)
     matrices = {name: p for name, p in network.blocks.named_parameters("blocks") if p.ndim == 2}
     others = [p for name, p in network.named_parameters() if name not in matrices]
     optimisers = [
@@ -62,8 +64,8 @@ def train(data: TrainingSet, features: torch.Tensor, settings: Settings) -> Netw
     schedules = [torch.optim.lr_scheduler.LambdaLR(each, rate) for each in optimisers]
     history = []
     for step, batch in zip(range(settings.steps), _batches(data.examples, rng), strict=False):
-        rows, joined = _with_dropout(batch, rng)
-        with torch.autocast("cpu", torch.bfloat16):
+        rows, joined = (each.to(device) for each in _with_dropout(batch, rng))
+        with torch.autocast(device.type, torch.bfloat16):
             outputs = network(rows, joined)
         states = STATES_PER_PHONE * sum(len(example.rows) for example in batch)
         means, log_durations = (output[:states] for output in outputs)
@@ -72,8 +74,8 @@ def train(data: TrainingSet, features: torch.Tensor, settings: Settings) -> Netw
         else:
             guides = _split_states(means, batch)
         alignments = [example.align(guide) for example, guide in zip(batch, guides, strict=True)]
-        sums = torch.from_numpy(np.concatenate([each.sums for each in alignments]))
-        frames = torch.from_numpy(np.concatenate([each.frames for each in alignments]))
+        sums = torch.from_numpy(np.concatenate([each.sums for each in alignments])).to(device)
+        frames = torch.from_numpy(np.concatenate([each.frames for each in alignments])).to(device)
 
         targets, weights = sums / frames.clamp(min=1)[:, None], frames.clamp(max=MAX_STATE_WEIGHT)
         regression = (means - targets).square().sum(dim=1) @ weights / weights.sum()
@@ -90,13 +92,13 @@ def train(data: TrainingSet, features: torch.Tensor, settings: Settings) -> Netw
         if len(history) % 200 == 0:
             losses = np.mean(history[-200:], axis=0).round(4)
             print(f"Step {step + 1}: losses {losses}, {time.process_time():.0f} s", flush=True)
-    return network.eval()
+    return network.eval().cpu()
 
 
 def _batches(examples: Sequence[Example], rng: np.random.Generator) -> Iterator[list[Example]]:
     """Endless batches, in which no one voice or language prevails, and lone words abound."""
     sizes = [len(example.rows) for example in examples]
-    voices = [f"{each.utterance.source} {each.utterance.speaker}" for each in examples]
+    voices = [f"{e.utterance.labels.source} {e.utterance.labels.speaker}" for e in examples]
     weights = _group_totals(voices, sizes).clip(MIN_VOICE_PHONES) ** -VOICE_BALANCE
     languages = [example.language for example in examples]
     weights *= _group_totals(languages, weights * sizes) ** -LANGUAGE_BALANCE
@@ -121,7 +123,7 @@ def _group_totals(groups: Sequence[str], amounts: ArrayLike) -> NDArray[np.float
 def _split_states(means: torch.Tensor, batch: Sequence[Example]) -> list[Floats]:
     """Each example's part of a batch's state means."""
     ends = np.cumsum([STATES_PER_PHONE * len(example.rows) for example in batch])
-    return np.split(means.detach().numpy(), ends)[:-1]
+    return np.split(means.detach().cpu().numpy(), ends)[:-1]
 
 
 def _with_dropout(
@@ -150,4 +152,5 @@ def _contrast(
     scores = targets[chosen] @ directions.T / TEMPERATURE
     letters = letters[chosen // STATES_PER_PHONE]
     is_same = (letters[:, None] == letters).fill_diagonal_(False)
-    return functional.cross_entropy(scores.masked_fill(is_same, -1e4), torch.arange(len(chosen)))
+    own = torch.arange(len(chosen), device=scores.device)
+    return functional.cross_entropy(scores.masked_fill(is_same, -1e4), own)

@@ -1,4 +1,4 @@
-"""Which transcribed speech the text model learns from, and how each source keeps its text."""
+"""How each source of transcribed speech keeps its text."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from recipes.text.qt_resources import read_resources
+from recipes.encoder.qt_resources import read_resources
 
 HELD_OUT_LANGUAGES = ("gu", "lt")
 """Gujarati and Lithuanian, so that the benchmark has languages that no bundled model heard."""
