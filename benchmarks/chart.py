@@ -1,7 +1,5 @@
 """Error against speed, for every system: docs/images/error-against-speed.svg."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import matplotlib

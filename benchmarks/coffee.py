@@ -1,7 +1,5 @@
 """Coffee orders in kitchen noise, from their typed grammar alone, beside Rhino."""
 
-from __future__ import annotations
-
 import csv
 import json
 import re
@@ -9,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import yaml
@@ -25,7 +23,7 @@ SNRS_DB = range(6, 25, 3)
 LEVEL_SAMPLES = 2_048
 UNRELATED_SENTENCES = 1_000
 
-System: TypeAlias = Callable[[Audio], Mapping[str, str]]
+type System = Callable[[Audio], Mapping[str, str]]
 """Gives the slots of an order, and none for speech that it refuses."""
 
 

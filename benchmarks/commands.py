@@ -1,7 +1,5 @@
 """The time and memory of whole commands, as a user runs them."""
 
-from __future__ import annotations
-
 import os
 import statistics
 import subprocess

@@ -1,7 +1,5 @@
 """The benchmark's corpora, each a folder under one root, and the noisy-call condition."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Accuracy from one take of each word by one or five speakers, tested on all the others."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path

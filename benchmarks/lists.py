@@ -1,7 +1,5 @@
 """Long lists: load time, the speed and memory of the search, and what pruning changes."""
 
-from __future__ import annotations
-
 import itertools
 import multiprocessing
 import random

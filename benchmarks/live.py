@@ -1,7 +1,5 @@
 """A stream fed in 20 ms chunks: how late its results come, and what it costs."""
 
-from __future__ import annotations
-
 import time
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """How the error moves with more speakers, and with noise."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Which takes each system gets wrong, after one take of each word by one or five speakers."""
 
-from __future__ import annotations
-
 import hashlib
 import warnings
 from collections.abc import Callable, Sequence

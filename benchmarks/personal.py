@@ -1,7 +1,5 @@
 """Three takes by one speaker, tested on that speaker's other takes, also slowed and halting."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

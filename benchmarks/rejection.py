@@ -135,7 +135,8 @@ def _cells(by_corpus: Sequence[Trials], system: str, condition: str) -> list[str
         else:
             accepted = rows[:, 3] > 0
         rates.append(((accepted * rows[:, 1])[taught].mean(), accepted[~taught].mean()))
-    return [f"{percent(right)} / {percent(false)}" for right, false in [*rates, np.mean(rates, 0)]]
+    with_mean = np.vstack([rates, np.mean(rates, 0)])
+    return [f"{percent(right)} / {percent(false)}" for right, false in with_mean]
 
 
 def _reliability(by_corpus: Sequence[Trials]) -> Iterator[list[object]]:

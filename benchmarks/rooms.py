@@ -31,7 +31,7 @@ class Count(NamedTuple):
     total: int
 
     @classmethod
-    def of(cls, outcomes: Iterable[object]) -> "Count":
+    def of(cls, outcomes: Iterable[object]) -> Count:
         values = [bool(outcome) for outcome in outcomes]
         return cls(sum(values), len(values))
 
@@ -304,7 +304,7 @@ class Room:
 
 def _one_away(said: Sequence[str], words: Sequence[str], rng: np.random.Generator) -> list[str]:
     changed, place = list(said), int(rng.integers(len(said)))
-    changed[place] = rng.choice([word for word in words if word != said[place]])
+    changed[place] = str(rng.choice([word for word in words if word != said[place]]))
     return changed
 
 

@@ -4,8 +4,6 @@ The server is its own process, with default options. Its memory and CPU are read
 and leave out the processes that compile requests' grammars.
 """
 
-from __future__ import annotations
-
 import asyncio
 import itertools
 import json
@@ -19,7 +17,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 from urllib.parse import urlencode
 
 import numpy as np
@@ -32,7 +29,7 @@ from benchmarks.corpora import CALL_RATE, Sample
 from benchmarks.strings import folds
 from benchmarks.tables import percent, show
 
-Span: TypeAlias = tuple[str, float, float]
+type Span = tuple[str, float, float]
 """A word, its start and its end."""
 
 LINES = 50

@@ -1,7 +1,5 @@
 """Every command at two sizes, ten times apart, on Arabic commands that no speed was tuned to."""
 
-from __future__ import annotations
-
 import itertools
 import tempfile
 from collections.abc import Iterator

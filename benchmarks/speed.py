@@ -1,7 +1,5 @@
 """Recognition time beside the peers' on one thread, and the cost of small commands."""
 
-from __future__ import annotations
-
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Digit strings of unknown length, learnt from untimed transcripts, on unseen speakers."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path

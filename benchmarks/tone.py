@@ -1,7 +1,5 @@
 """The four tones of a Mandarin syllable, from another speaker's takes or from text alone."""
 
-from __future__ import annotations
-
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Typed entries: alone, with takes, beside recorded entries and added to a model."""
 
-from __future__ import annotations
-
 import itertools
 import tempfile
 import time

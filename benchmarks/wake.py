@@ -1,12 +1,10 @@
 """Wake words: misses and false alarms beside three peers, and commands among other talk."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol
 
 import joblib
 import numpy as np
@@ -118,7 +116,7 @@ def _scores(root: Path, wake: WakeWord, scorer: Scorer) -> Scores:
     return Scores(np.array([score for name, score in talk if name not in wake.spoken_in]), *takes)
 
 
-Command: TypeAlias = tuple[Audio, Callable[[Result], bool]]
+type Command = tuple[Audio, Callable[[Result], bool]]
 """A recording, and the test of whether a result is right for it."""
 
 

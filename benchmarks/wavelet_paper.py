@@ -3,8 +3,6 @@
 python -m benchmarks.wavelet_paper --data DATA [--corpus Gujarati] [--seeds 7]
 """
 
-from __future__ import annotations
-
 import argparse
 from collections import Counter, defaultdict
 from collections.abc import Sequence

@@ -5,7 +5,6 @@ run it. Nothing is discovered, and nothing listens beyond loopback.
 """
 
 import asyncio
-import audioop
 import os
 import re
 import statistics
@@ -16,6 +15,7 @@ import wave
 from contextlib import contextmanager
 from pathlib import Path
 
+import audioop
 from homeassistant import auth, bootstrap, config_entries, core, loader
 from homeassistant.components import assist_pipeline as assist
 from homeassistant.components import stt

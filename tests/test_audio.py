@@ -161,7 +161,7 @@ def test_wav_fixtures_decode_as_scipy_reads_them_or_are_refused(corpora):
             with warnings.catch_warnings(action="ignore"):
                 rate, expected = wavfile.read(path)
             found = audio.read(path, channel=1)
-        except (ValueError, AudioError):
+        except ValueError, AudioError:
             continue
         reference = expected.reshape(len(expected), -1)[:, 0].astype(float)
         if expected.dtype.kind != "f":

@@ -9,7 +9,7 @@ from fewwords.engines.embedding.text import ipa
 
 torch = pytest.importorskip("torch", reason="the recipe needs PyTorch")
 
-from recipes.encoder import batches, degrade, phones, targets, train  # noqa: E402
+from recipes.encoder import batches, degrade, phones, student, targets, train  # noqa: E402
 from recipes.encoder.features import BANDS  # noqa: E402
 from recipes.encoder.store import FRAME, RATE, ClipStore, Cut, Labels, write_shard  # noqa: E402
 from recipes.encoder.student import DIMENSIONS  # noqa: E402
@@ -115,6 +115,8 @@ def test_degraded_speech_stays_in_step_with_its_labels(toy, monkeypatch):
 def test_a_run_that_is_resumed_ends_with_the_same_weights(toy, tmp_path, monkeypatch):
     monkeypatch.setattr(torch, "compile", lambda function, **_: function)
     monkeypatch.setattr(train, "CHECKPOINT_STEPS", 2)
+    monkeypatch.setattr(student, "WIDTH", 32)
+    monkeypatch.setattr(student, "HIDDEN", 32)
     whole, resumed = (shutil.copytree(toy[0], tmp_path / name) for name in ("whole", "resumed"))
     save = train._save
 

@@ -26,9 +26,9 @@ def phones(corpora):
 @pytest.mark.parametrize(
     ("options", "lowest", "highest"),
     [
-        ({}, 0.55, 1),
+        ({}, 0.6, 1),
         ({"tell_answer": True}, 0.57, 1),
-        ({"inherit": False}, 0.35, 0.55),
+        ({"inherit": False}, 0.35, 0.6),
         ({"learning": False}, 0, 0.3),
         ({"trainer": "ga"}, 0.2, 0.4),
     ],

@@ -20,7 +20,7 @@ from fewwords.storage import modelfile
 MODELS = Path(__file__).parent / "models"
 OLD = [MODELS / f"format-{number}-embedding.fw" for number in (1, 2)]
 FORMAT_3 = MODELS / "format-3-embedding.fw"
-"""These three keep their word models, but are judged by the confidence of release 0.4.0."""
+"""These three keep their word models, but are judged by the confidence of release 0.5.0."""
 
 
 def stored(paths):
@@ -119,10 +119,9 @@ def test_format_3_gets_the_new_default_threshold_and_keeps_a_chosen_one(old, new
 
 
 @stored([*OLD, FORMAT_3])
-def test_an_old_model_gets_the_confidence_that_was_fitted_to_its_encoder(path):
-    old, fitted = (fewwords.load(p).classifier for p in (path, MODELS / "format-4-embedding.fw"))
-    assert old.encoder.graph == fitted.encoder.graph
-    assert old.confidence.factors == fitted.confidence.factors
+def test_an_old_model_keeps_one_confidence_whatever_the_bundled_one_becomes(path):
+    factors = fewwords.load(path).classifier.confidence.factors
+    assert (factors["is an entry"]["fit"], factors["beats its rivals"]["margin"]) == (12.944, 5.334)
 
 
 @stored([*OLD, FORMAT_3])

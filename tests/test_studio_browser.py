@@ -208,7 +208,7 @@ def test_from_typed_words_to_a_model_of_real_speech(page, studio, speak, corpora
     assert download.value.suggested_filename == "takes.fw"
     model = fewwords.load(download.value.path())
     heard = [model.recognize(path(n, 9), words=1, reject=False).text for n in range(10)]
-    assert sum(map(str.__eq__, heard, ENGLISH)) >= 9
+    assert sum(map(str.__eq__, heard, ENGLISH, strict=True)) >= 9
     assert studio.labels() == sorted((entry, "Asha") for entry in (*ENGLISH * 3, "seven"))
     report = json.loads(cli("evaluate", studio.folder, "--folds", 2, "--json").stdout)
     assert [speaker["name"] for speaker in report["by_speaker"]] == ["Asha"]

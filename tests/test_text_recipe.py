@@ -114,10 +114,11 @@ def toy_set(torch):
 
 
 def train_toy(torch, toy_set, steps):
-    from recipes.text import train
+    from recipes.text import network, train
 
     features = torch.from_numpy(np.random.default_rng(0).normal(size=(len(toy_set.tags), 8)))
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(network, "HIDDEN", 32)
         patch.setattr(train, "BATCH_PHONES", 64)
         patch.setattr(train, "WARM_UP_STEPS", 2)
         return train.train(toy_set, features.float(), train.Settings(steps=steps))

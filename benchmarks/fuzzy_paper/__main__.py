@@ -1,7 +1,5 @@
 """python -m benchmarks.fuzzy_paper --data DATA [--only phones|words] [--seeds 5] [--out FOLDER]"""
 
-from __future__ import annotations
-
 import argparse
 import time
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The training and test takes. No test speaker is heard in training."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The paper's claim: artificial life learns faster than a genetic algorithm."""
 
-from __future__ import annotations
-
 import csv
 from collections.abc import Mapping, Sequence
 from pathlib import Path

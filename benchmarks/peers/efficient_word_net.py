@@ -1,7 +1,5 @@
 """EfficientWord-Net's ResNet-50: one vector for a word, compared by cosine."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, ClassVar

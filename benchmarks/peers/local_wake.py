@@ -4,8 +4,6 @@ The embedding is local-wake's own. Its DTW is rewritten with Numba, which gives 
 several times faster, so that the comparison is with the method at its best.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary

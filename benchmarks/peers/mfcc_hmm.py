@@ -1,7 +1,5 @@
 """The classical baseline: MFCCs, and one left-to-right Gaussian HMM an entry, by hmmlearn."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -94,11 +92,11 @@ class MfccHmm:
             htk=True,
         )
         bands = librosa.power_to_db(power, ref=np.max, amin=1e-20, top_db=self.range_db)
-        mfcc = librosa.feature.mfcc(S=bands, n_mfcc=CEPSTRA)
+        mfcc = librosa.feature.mfcc(S=np.asarray(bands), n_mfcc=CEPSTRA)
         delta = librosa.feature.delta(mfcc, width=5, mode="nearest")
         acceleration = librosa.feature.delta(delta, width=5, mode="nearest")
         level = librosa.power_to_db(power.sum(axis=0), ref=np.max, amin=1e-20, top_db=self.range_db)
-        return np.vstack([mfcc, delta, acceleration]).T.astype(np.float64), level
+        return np.vstack([mfcc, delta, acceleration]).T.astype(np.float64), np.asarray(level)
 
     def _fit(self, sequences: list[Doubles], variance: Doubles) -> Any:
         """Baum-Welch, from an even division of each take among the states."""

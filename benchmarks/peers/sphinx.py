@@ -1,7 +1,5 @@
 """PocketSphinx, with its own English model and a grammar of the vocabulary."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Whisper-base, told that the speech is English, and held to the vocabulary."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

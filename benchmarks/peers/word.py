@@ -1,7 +1,5 @@
 """What the peers that match whole words are given: the word alone, at 16 kHz and full scale."""
 
-from __future__ import annotations
-
 import numpy as np
 import soxr
 

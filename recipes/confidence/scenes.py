@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from fewwords import Audio, Grammar, Segment, Take, TypedEntry
 from fewwords.engines.embedding.training.augment import TELEPHONE_RATE
 from recipes import mixing
 from recipes.confidence.sources import RATE, Sources, Words
-
-Item = TypeVar("Item")
 
 MAX_ENTRIES = 12
 NOISY_SHARE = 0.3
@@ -197,7 +195,7 @@ class Draw:
     def _maybe_noisy(self, clip: Audio, share: float = NOISY_SHARE) -> Audio:
         return maybe_noisy(clip, self.sources, self.rng, share)
 
-    def _any(self, items: Sequence[Item]) -> Item:
+    def _any[Item](self, items: Sequence[Item]) -> Item:
         return items[int(self.rng.integers(len(items)))]
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,7 @@ BABBLE_VOICES = 6
 MIN_WORD_FRAMES = 8
 """A take with less speech is a failed recording."""
 
-Words: TypeAlias = dict[str, dict[str, list[Audio]]]
+type Words = dict[str, dict[str, list[Audio]]]
 """Takes by speaker, then by word. Each speaker has every word."""
 
 

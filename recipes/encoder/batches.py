@@ -1,7 +1,5 @@
 """Training batches: rows of clips and pauses, degraded, beside the targets of the clean clips."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 

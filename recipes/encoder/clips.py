@@ -1,7 +1,5 @@
 """Step 1: decode the sources into clips of whole frames, each frame marked as speech or not."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 from collections import Counter

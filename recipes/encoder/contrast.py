@@ -1,7 +1,5 @@
 """The losses that make each frame pick out its own target, or its own phone, among others."""
 
-from __future__ import annotations
-
 import torch
 from torch import nn
 from torch.nn import functional
@@ -9,6 +7,7 @@ from torch.nn import functional
 from fewwords.engines.embedding.text.model import STATES_PER_PHONE
 from recipes.encoder.phones import AFTER, BEFORE, LETTER, LETTERS, PART, STATES
 from recipes.encoder.student import DIMENSIONS
+from recipes.precision import mixed_precision
 
 SHARPNESS = 15
 
@@ -51,6 +50,7 @@ def contrastive_loss(
     """
     frames, keys = (functional.normalize(each, dim=2) for each in (frames, keys))
     is_own = torch.eye(frames.shape[1], dtype=torch.bool, device=frames.device)
-    logits = SHARPNESS * (frames.bfloat16() @ keys.bfloat16().mT).float()
+    with mixed_precision(frames.device):
+        logits = SHARPNESS * (frames @ keys.mT).float()
     own = (logits * is_own).sum(2)
     return torch.mean(logits.masked_fill(is_alike & ~is_own, -1e4).logsumexp(2) - own)

@@ -1,7 +1,5 @@
 """What rooms, microphones and telephone lines do to speech. The teacher hears none of it."""
 
-from __future__ import annotations
-
 import io
 
 import numpy as np

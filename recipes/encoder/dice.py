@@ -1,7 +1,5 @@
 """Random numbers for the rows of a batch, drawn where the batch is so that a GPU never waits."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 

@@ -1,7 +1,5 @@
 """Step 6: quantise the student, and cluster its frames into general units of speech."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The student's input: log-mel bands relative to the recent level, so that gain cannot matter."""
 
-from __future__ import annotations
-
 import torch
 from torch.nn import functional
 

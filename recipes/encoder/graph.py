@@ -4,8 +4,6 @@ The graph is written node by node because a traced one has neither explicit stat
 fused operators that make short clips fast.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Where clips and pauses go in each row of a batch. Worker processes plan this, without audio."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Sequence

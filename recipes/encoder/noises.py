@@ -1,7 +1,5 @@
 """The noise that is added to speech."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 import numpy as np

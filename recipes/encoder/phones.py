@@ -1,7 +1,5 @@
 """Step 3: give each frame of transcribed speech its phone, by aligning the teacher's frames."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Linear discriminant analysis of the teacher's frames."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import scipy.linalg

@@ -1,7 +1,5 @@
 """Which recordings the encoder learns from, and which it must never hear."""
 
-from __future__ import annotations
-
 import csv
 import re
 from dataclasses import dataclass

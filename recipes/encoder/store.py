@@ -1,7 +1,5 @@
 """Clips on disk, as Opus, so that fifty hours are small enough to copy to a machine with a GPU."""
 
-from __future__ import annotations
-
 import itertools
 import json
 from collections.abc import Iterator, Sequence

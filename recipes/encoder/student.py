@@ -1,7 +1,5 @@
 """The student: a causal convolutional network whose output lags its input by a fixed delay."""
 
-from __future__ import annotations
-
 import torch
 from torch import nn
 from torch.nn import functional

@@ -4,8 +4,6 @@ Two projections are joined. A linear one keeps the fine detail of a frame. A sma
 learns from the phones, is better at ignoring the voice.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np
@@ -18,6 +16,7 @@ from recipes.encoder.contrast import PhoneLoss, triphone_states
 from recipes.encoder.phones import LANGUAGE, LETTER
 from recipes.encoder.projection import discriminants
 from recipes.encoder.student import DIMENSIONS
+from recipes.precision import mixed_precision
 
 SAMPLE_FRAMES = 3_000_000
 MIN_CLASS_FRAMES = 30
@@ -61,7 +60,7 @@ def _learn_projection(
 
     def project(frames: torch.Tensor) -> torch.Tensor:
         standard = (frames.float() - mean) / spread
-        with torch.autocast(frames.device.type, torch.bfloat16):
+        with mixed_precision(frames.device):
             return functional.normalize((direct(standard) + network(standard)).float())
 
     modules = nn.ModuleList([direct, network, loss]).to(sample.device)

@@ -1,7 +1,5 @@
 """Step 2: run the teacher, which is the middle layers of Whisper's encoder."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +9,7 @@ from torch.nn import functional
 from transformers import WhisperFeatureExtractor, WhisperModel
 
 from recipes.encoder.store import FRAME, PCM_SCALE, Clip, ClipStore
+from recipes.precision import mixed_precision
 
 MODEL, LAYERS = "openai/whisper-small", (8, 9)
 """The teacher is the mean of these layers, counted from 1."""
@@ -59,7 +58,7 @@ class Teacher:
         encoder, device = self._encoder, self._filters.device
         log_mel = self._log_mel(pcm.to(device).flatten(1) * (0.5 / PCM_SCALE))
         states = []
-        with torch.autocast(device.type, torch.bfloat16):
+        with mixed_precision(device):
             hidden = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(log_mel))))
             hidden = hidden.mT + encoder.embed_positions.weight
             for number, layer in enumerate(encoder.layers[: max(LAYERS)], start=1):

@@ -1,7 +1,5 @@
 """Step 5: train the student to give the targets of clean speech from degraded speech."""
 
-from __future__ import annotations
-
 import time
 from pathlib import Path
 
@@ -14,6 +12,7 @@ from torch.utils.data import DataLoader
 from recipes.encoder.batches import Batch, Batches
 from recipes.encoder.contrast import PhoneLoss, contrastive_loss
 from recipes.encoder.student import DELAY_FRAMES, DIMENSIONS, MEMORY_STEPS, Student
+from recipes.precision import mixed_precision
 
 LEARNING_RATE = 3e-3
 WARM_UP_STEPS = 300
@@ -36,7 +35,7 @@ class Objective(nn.Module):
         """The losses, in the order of `LOSS_WEIGHTS`."""
         # The rows run on as one stream, because padding each would double the time on a CPU.
         stream = functional.pad(batch.features, (0, 0, MEMORY_STEPS, 0))
-        with torch.autocast(stream.device.type, torch.bfloat16):
+        with mixed_precision(stream.device):
             output = self.student(stream)[DELAY_FRAMES:].float()
         frames, odds = output[:, :-1], output[:, -1]
         targets = batch.targets.float()

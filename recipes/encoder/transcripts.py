@@ -1,7 +1,5 @@
 """How each source of transcribed speech keeps its text."""
 
-from __future__ import annotations
-
 import csv
 import gzip
 import json

@@ -3,8 +3,6 @@
 The product's decoder takes a Python step for each frame, which is too slow for tens of hours.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numba

@@ -1,7 +1,5 @@
 """Tag the phones of each utterance, and find a first alignment with no network (a flat start)."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

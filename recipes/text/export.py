@@ -1,7 +1,5 @@
 """Write the bundled file."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 

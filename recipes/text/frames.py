@@ -1,7 +1,5 @@
 """Encode the transcribed recordings of the encoder recipe's store."""
 
-from __future__ import annotations
-
 import zlib
 from dataclasses import dataclass
 from pathlib import Path

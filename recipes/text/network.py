@@ -1,7 +1,5 @@
 """The text model as PyTorch trains it. `fewwords.engines.embedding.text.model` runs it."""
 
-from __future__ import annotations
-
 import csv
 import unicodedata
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Train the network, which aligns each batch itself before it learns from it."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +12,7 @@ from torch.nn import functional
 from fewwords.audio import Floats
 from fewwords.engines.embedding.text import inputs
 from fewwords.engines.embedding.text.model import STATES_PER_PHONE
+from recipes.precision import mixed_precision
 from recipes.text.examples import Example, TrainingSet
 from recipes.text.network import Network
 
@@ -65,7 +64,7 @@ def train(data: TrainingSet, features: torch.Tensor, settings: Settings) -> Netw
     history = []
     for step, batch in zip(range(settings.steps), _batches(data.examples, rng), strict=False):
         rows, joined = (each.to(device) for each in _with_dropout(batch, rng))
-        with torch.autocast(device.type, torch.bfloat16):
+        with mixed_precision(device):
             outputs = network(rows, joined)
         states = STATES_PER_PHONE * sum(len(example.rows) for example in batch)
         means, log_durations = (output[:states] for output in outputs)
@@ -117,7 +116,7 @@ def _batches(examples: Sequence[Example], rng: np.random.Generator) -> Iterator[
 def _group_totals(groups: Sequence[str], amounts: ArrayLike) -> NDArray[np.float64]:
     """For each item, the sum of `amounts` over the items of its group."""
     _, numbers = np.unique(groups, return_inverse=True)
-    return np.asarray(np.bincount(numbers, amounts)[numbers], np.float64)
+    return np.asarray(np.bincount(numbers, np.asarray(amounts))[numbers], np.float64)
 
 
 def _split_states(means: torch.Tensor, batch: Sequence[Example]) -> list[Floats]:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -21,10 +21,9 @@ from fewwords.options import RecognitionOptions
 from fewwords.parallel import Cluster, Pool, Workers
 from fewwords.results import Result
 
-Outcome: TypeAlias = Result | AudioError
-Batch: TypeAlias = list[Source | AudioError]
+type Outcome = Result | AudioError
+type Batch = list[Source | AudioError]
 """An error stands for a recording that could not be sent."""
-Item = TypeVar("Item")
 
 # Work is measured in bytes of audio, which are known without decoding any.
 OVERHEAD_BYTES = 50_000
@@ -43,7 +42,7 @@ def recognize_many(
     rate: int | None = None,
     *,
     jobs: int | None = None,
-    cluster: "Cluster | None" = None,
+    cluster: Cluster | None = None,
     channel: int | None = None,
     **options: Any,
 ) -> Iterator[Result | AudioError]:
@@ -103,7 +102,7 @@ def _recognize(model: Model, options: RecognitionOptions, source: Source | Audio
         return model.recognize_source(source, options) if isinstance(source, Source) else source
     except AudioError as error:
         return AudioError(*error.args)  # without the traceback, which holds the samples
-    except (OptionError, GrammarError, ModelError):
+    except OptionError, GrammarError, ModelError:
         raise  # every other recording would fail too
     except Exception as error:  # an unexpected fault must not lose the other results
         return AudioError(f"{source} cannot be recognised: {type(error).__name__}: {error}")
@@ -131,7 +130,9 @@ def _next_wave(batches: Iterator[Batch], most: int) -> list[Batch]:
     return _read_ahead(islice(batches, most), lambda b: sum(map(_memory, b)), MAX_SENT_BYTES)
 
 
-def _read_ahead(items: Iterator[Item], size_of: Callable[[Item], int], enough: int) -> list[Item]:
+def _read_ahead[Item](
+    items: Iterator[Item], size_of: Callable[[Item], int], enough: int
+) -> list[Item]:
     """The next items, up to the one that brings their total size to `enough`."""
     taken, total = [], 0
     for item in items:

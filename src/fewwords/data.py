@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import TypeAlias
 
 from fewwords.corpus.folder import AUDIO_EXTENSIONS
 from fewwords.corpus.layout import list_takes
@@ -22,8 +21,8 @@ from fewwords.progress import Progress
 from fewwords.storage import modelfile
 from fewwords.storage.files import read_text
 
-Part: TypeAlias = str | os.PathLike[str] | Take | TypedEntry | Grammar | Model
-Data: TypeAlias = Part | Iterable["Data"]
+type Part = str | os.PathLike[str] | Take | TypedEntry | Grammar | Model
+type Data = Part | Iterable["Data"]
 """One part or a list of them. A path is a folder, a manifest, a word list, a grammar or a model."""
 
 

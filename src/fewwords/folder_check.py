@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
-from typing import TypeAlias, TypeGuard
+from typing import TypeGuard
 
 import numpy as np
 
@@ -33,7 +33,7 @@ UNLIKE_PAIR = 0.25
 CLEAR_LEAD = 0.2
 SLIGHT_LEAD = 0.1
 
-_Takes: TypeAlias = Mapping[tuple[str, str], Path]
+type _Takes = Mapping[tuple[str, str], Path]
 """A take for each entry and *rival*, which is the name at the level that may be meant instead."""
 
 

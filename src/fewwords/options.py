@@ -3,12 +3,12 @@
 import os
 import re
 from dataclasses import dataclass, fields
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from fewwords.errors import OptionError
 from fewwords.grammar import Grammar
 
-WordCount: TypeAlias = int | tuple[int, int] | str
+type WordCount = int | tuple[int, int] | str
 """Exactly 4, or from 3 to 5 as (3, 5) or "3-5"."""
 
 DEFAULT_THRESHOLD = 0.6

@@ -1,7 +1,5 @@
 """What recognition returns. Times are seconds from the start of the audio."""
 
-from __future__ import annotations
-
 import heapq
 import math
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Live recognition: chunks of audio in, results out."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -36,7 +36,7 @@ def _push(graph: av.filter.Graph, frame: av.AudioFrame | None) -> Iterator[av.Au
     while True:
         try:
             output = graph.pull()
-        except (av.BlockingIOError, av.EOFError):
+        except av.BlockingIOError, av.EOFError:
             return
         assert isinstance(output, av.AudioFrame)
         yield output

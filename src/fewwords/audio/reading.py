@@ -35,11 +35,6 @@ HEADERLESS = {
 """The format and rate that Asterisk means by each extension. Nothing in the file gives them."""
 _HEADER = re.compile(rb"RIFF|RF64|FORM|NIST|OggS|fLaC|ID3[\2-\4]|\.snd|\x1aE\xdf\xa3|\0\0\0.ftyp")
 
-# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
-_LENIENT_TAGS: dict[str, Any] = (
-    {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
-)
-
 
 def array_blocks(array: NDArray[Any], rate: int, name: str) -> Iterator[tuple[Floats, int]]:
     check_rate(rate, name)
@@ -107,7 +102,7 @@ def _decode(
     options = {"protocol_whitelist": "none", "max_probe_packets": "1"}
     if raw:
         options["sample_rate"] = str(raw[1])
-    with av.open(file, "r", raw[0] if raw else None, options, **_LENIENT_TAGS) as container:
+    with av.open(file, "r", raw[0] if raw else None, options) as container:
         if not container.streams.audio:
             raise AudioError(f"{name} has no audio stream.")
         stream = container.streams.audio[0]

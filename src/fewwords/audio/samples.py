@@ -1,11 +1,8 @@
 """Audio in memory: mono float32 samples, with full scale at ±1."""
 
-from __future__ import annotations
-
 import io
 import wave
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import av
 import numpy as np
@@ -15,7 +12,7 @@ from fewwords.audio.converting import converted
 from fewwords.audio.interrupts import keeping_interrupts
 from fewwords.errors import AudioError
 
-Floats: TypeAlias = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 MIN_RATE = 4_000
 MAX_RATE = 384_000

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from fewwords.audio.reading import array_blocks, file_blocks, to_mono
 from fewwords.audio.samples import Audio, Floats
 from fewwords.errors import AudioError
 
-AudioSource: TypeAlias = str | os.PathLike[str] | bytes | NDArray[Any] | Audio
+type AudioSource = str | os.PathLike[str] | bytes | NDArray[Any] | Audio
 
 MAX_SAMPLE = 2.0**32
 """Leaves room for 32-bit integers that were saved as floats with no scaling."""

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import click
 
@@ -13,9 +13,8 @@ from fewwords.corpus.folder import find_audio
 from fewwords.corpus.spelling import normalise
 from fewwords.options import DEFAULT_THRESHOLD, Timers
 
-Command: TypeAlias = Callable[..., Any]
-Decorator: TypeAlias = Callable[[Command], Command]
-Group = TypeVar("Group")
+type Command = Callable[..., Any]
+type Decorator = Callable[[Command], Command]
 
 PATH = click.Path(readable=False, path_type=Path)
 """Click does not check these paths, because the API gives better errors."""
@@ -204,7 +203,7 @@ def access(default_port: int) -> Decorator:
     )
 
 
-def pop_as(kind: type[Group], options: dict[str, Any]) -> Group:
+def pop_as[Group](kind: type[Group], options: dict[str, Any]) -> Group:
     """Move the options that are fields of the dataclass `kind` into an instance of it."""
     names = inspect.signature(kind).parameters.keys() & options.keys()
     return kind(**{name: options.pop(name) for name in names})

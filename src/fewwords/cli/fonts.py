@@ -25,5 +25,5 @@ def fonts_for(text: str) -> list[str]:
 def _letters(font_path: str) -> set[int]:
     try:
         return set(font_manager.get_font(font_path).get_charmap())
-    except (OSError, RuntimeError):  # Matplotlib's cache can list fonts that were removed
+    except OSError, RuntimeError:  # Matplotlib's cache can list fonts that were removed
         return set()

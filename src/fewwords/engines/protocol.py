@@ -1,7 +1,5 @@
 """What an engine must provide. Engines know nothing of files, of HTTP or of each other."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, runtime_checkable

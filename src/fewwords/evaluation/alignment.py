@@ -1,11 +1,10 @@
 """Which entries of a transcript were substituted, deleted or inserted."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 
-Pair: TypeAlias = tuple[str | None, str | None]
+type Pair = tuple[str | None, str | None]
 """What was said and what was heard. None makes it an insertion or a deletion."""
 
 

@@ -95,7 +95,7 @@ def evaluate(
     channel: int | None = None,
     fold_phones: bool = False,
     jobs: int | None = None,
-    cluster: "Cluster | None" = None,
+    cluster: Cluster | None = None,
     progress: Progress = quiet,
     **keywords: Any,
 ) -> Evaluation:

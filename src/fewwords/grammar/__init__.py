@@ -1,7 +1,5 @@
 """Grammars: what an utterance may be, and what it stands for."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager

@@ -7,7 +7,7 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from fewwords.errors import GrammarError
 from fewwords.grammar.rules import Choice, Items, Mark
@@ -20,7 +20,7 @@ MAX_COST_STEPS = 200
 """Costs are counted in steps, up to a limit, so that weighted loops have finitely many subsets."""
 
 _END = 0
-_Subset: TypeAlias = tuple[tuple[int, int], ...]
+type _Subset = tuple[tuple[int, int], ...]
 """States, each with the cost that is still to be paid for being in it."""
 
 

@@ -1,11 +1,11 @@
 """What a sentence of a grammar stands for: its value, intent and slots."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from fewwords.grammar.rules import Choice, Items, Kind, Mark, Rules
 
-_Passed: TypeAlias = tuple[str | Mark, ...]
+type _Passed = tuple[str | Mark, ...]
 """The words and marks that a sentence has passed, in order."""
 
 

@@ -5,7 +5,7 @@ A rule, a bracket and an optional part are each a choice. A repeat is a choice t
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 
 class Kind(Enum):
@@ -23,7 +23,7 @@ class Mark:
     text: str
 
 
-Items: TypeAlias = "tuple[str | Mark | Choice, ...]"
+type Items = "tuple[str | Mark | Choice, ...]"
 """A sequence, in which a string is a word."""
 
 

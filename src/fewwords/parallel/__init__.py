@@ -7,20 +7,20 @@ so they are imported only when workers are started.
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from fewwords import extras
 from fewwords.errors import OptionError
 from fewwords.parallel.blas import one_blas_thread
 from fewwords.parallel.capture import capture_warnings
-from fewwords.parallel.pool import Output, Pool, Task, WorkerError
+from fewwords.parallel.pool import Pool, WorkerError
 
 if TYPE_CHECKING:
     from distributed import Client
 
 __all__ = ["Cluster", "Pool", "WorkerError", "Workers", "capture_warnings", "one_blas_thread"]
 
-Cluster: TypeAlias = "str | Client"
+type Cluster = "str | Client"
 """The address of a Dask scheduler, or a client that is connected to one."""
 
 
@@ -29,7 +29,7 @@ class Workers:
     """Where the caller asked for the work to be done."""
 
     jobs: int | None
-    cluster: "Cluster | None"
+    cluster: Cluster | None
 
     def __post_init__(self) -> None:
         jobs = self.jobs
@@ -51,7 +51,7 @@ class Workers:
         are_built_in = all(type(part).__module__.startswith("fewwords.") for part in parts)
         return self.jobs is None and self.cluster is None and are_built_in
 
-    def open(
+    def open[Task, Output](
         self, work: Callable[[Task], Output], *, by_default: bool
     ) -> AbstractContextManager[Pool[Task, Output] | None]:
         """Workers that each hold a copy of `work`, or None if it is to be done in this process.

@@ -19,7 +19,7 @@ from distributed.comm.core import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
 from fewwords.parallel import pool
-from fewwords.parallel.pool import Attempt, LostWorkerError, Output, Pool, Task, WorkerError
+from fewwords.parallel.pool import Attempt, LostWorkerError, Pool, WorkerError
 
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 60
@@ -28,7 +28,9 @@ POLL_SECONDS = 1
 
 
 @contextmanager
-def connect(work: Callable[[Task], Output], cluster: Any) -> Iterator[Pool[Task, Output]]:
+def connect[Task, Output](
+    work: Callable[[Task], Output], cluster: Any
+) -> Iterator[Pool[Task, Output]]:
     """Use the cluster at an address, or that of the caller's own client, which is left open."""
     client: Any = cluster if isinstance(cluster, distributed.Client) else _client_of(cluster)
     name = f"The cluster at {client.scheduler.address}"
@@ -56,7 +58,7 @@ def _client_of(address: str) -> Any:
         ) from error
 
 
-class _ClusterPool(Pool[Task, Output]):
+class _ClusterPool[Task, Output](Pool[Task, Output]):
     sees_files = False
 
     def __init__(self, work: bytes, client: Any, name: str) -> None:
@@ -116,5 +118,5 @@ class _ClusterPool(Pool[Task, Output]):
                 raise WorkerError(f"The worker at {worker} lacks fewwords {ours}. Install it.")
 
 
-def _attempt(work: Callable[[Any], Output], task: bytes) -> Attempt[Output]:
+def _attempt[Output](work: Callable[[Any], Output], task: bytes) -> Attempt[Output]:
     return pool.attempt(work, pickle.loads(task))

@@ -22,14 +22,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewwords.errors import OptionError
-from fewwords.parallel.pool import Attempt, LostWorkerError, Output, Pool, Task, attempt, pickled
+from fewwords.parallel.pool import Attempt, LostWorkerError, Pool, attempt, pickled
 
 IDLE_SECONDS = 30
 """A worker that has no task for this long exits, which frees the model or takes that it holds."""
 ALIGNMENT_BYTES = 64
 
 
-def start(work: Callable[[Task], Output], jobs: int | None) -> Pool[Task, Output] | None:
+def start[Task, Output](
+    work: Callable[[Task], Output], jobs: int | None
+) -> Pool[Task, Output] | None:
     """A pool of `jobs` processes. By default, one for each core, or None if that cannot help."""
     if (size := jobs or joblib.cpu_count()) == 1:
         return None
@@ -66,7 +68,7 @@ class _Packed:
         return cls(data, np.column_stack([starts, starts + sizes]))
 
 
-class _CorePool(Pool[Task, Output]):
+class _CorePool[Task, Output](Pool[Task, Output]):
     sees_files = True
 
     def __init__(self, work: _Packed, size: int) -> None:

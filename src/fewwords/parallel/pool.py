@@ -5,15 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from pickle import PickleBuffer
-from typing import ClassVar, Generic, TypeAlias, TypeVar
+from typing import ClassVar
 
 from fewwords.errors import FewwordsError, OptionError
 from fewwords.parallel.blas import one_blas_thread
 from fewwords.parallel.capture import capture_warnings
 
-Task = TypeVar("Task")
-Output = TypeVar("Output")
-Attempt: TypeAlias = tuple[Output | FewwordsError, list[Warning]]
+type Attempt[Output] = tuple[Output | FewwordsError, list[Warning]]
 """What a worker sends back: a task's output or error, and its warnings."""
 
 
@@ -25,7 +23,7 @@ class LostWorkerError(Exception):
     """A worker died. Which of the unfinished tasks killed it, if any did, is not known."""
 
 
-class Pool(ABC, Generic[Task, Output]):
+class Pool[Task, Output](ABC):
     sees_files: ClassVar[bool]
     """Whether the workers can open this machine's files."""
     size: int
@@ -64,7 +62,7 @@ class Pool(ABC, Generic[Task, Output]):
                     alone_until = done + self.size
 
 
-def attempt(work: Callable[[Task], Output], task: Task) -> Attempt[Output]:
+def attempt[Task, Output](work: Callable[[Task], Output], task: Task) -> Attempt[Output]:
     """Run in a worker. An error is returned, so that it cannot overtake earlier tasks' outputs."""
     with one_blas_thread(), capture_warnings() as caught:
         try:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from fewwords.corpus.spelling import quote_some
 from fewwords.errors import OptionError
@@ -10,7 +10,7 @@ from fewwords.results import UNKNOWN, Reason, Result, Word, join, joint_confiden
 from fewwords.server.fields import whole_number
 from fewwords.server.service import CHOICES, CHOSEN_TIMERS, MAX_CHOSEN_ALTERNATIVES, Prompt, Service
 
-Json: TypeAlias = dict[str, Any]
+type Json = dict[str, Any]
 
 DEFAULT_RATE = 8_000
 SAMPLE_BYTES = 2

@@ -4,11 +4,8 @@ import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from fewwords.web.errors import FullError
-
-T = TypeVar("T")
 
 THREADS = 2
 """With two, one slow job cannot block the rest. More would only compete for the GIL."""
@@ -20,7 +17,7 @@ class Threads:
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(THREADS)
 
-    async def run(self, job: Callable[..., T], *arguments: object) -> T:
+    async def run[T](self, job: Callable[..., T], *arguments: object) -> T:
         """Do `job` off the event loop. Jobs start in the order given."""
         return await asyncio.wrap_future(self._threads.submit(job, *arguments))
 

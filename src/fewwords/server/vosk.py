@@ -58,6 +58,6 @@ def _parse(text: str) -> Any:
     try:
         frame = json.loads(text)
         json.dumps(frame, ensure_ascii=False).encode()  # an escape can be half of a character
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise OptionError("A text frame is not JSON. Send audio in binary frames.") from None
     return frame

@@ -5,7 +5,7 @@ import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
-from typing import TypeAlias, cast
+from typing import cast
 
 from wyoming.audio import AudioStart
 from wyoming.error import Error
@@ -20,7 +20,7 @@ LINGER_SECONDS = 1
 _NO_AUDIO = AudioStart(rate=16_000, width=2, channels=1).event()
 """Stands for the start of a request that is stopped before it has one."""
 
-_Request: TypeAlias = Clip | Command | WakeWords
+type _Request = Clip | Command | WakeWords
 
 
 @asynccontextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from http import HTTPStatus
 from pathlib import Path, PurePath
-from typing import Any, TypeAlias
+from typing import Any
 
 from starlette.datastructures import QueryParams
 from starlette.responses import Response
@@ -22,7 +22,7 @@ from fewwords.studio.store import Snapshot, Store, digest, is_spoken_by
 from fewwords.studio.vocabulary import checked_entries, checked_name
 from fewwords.web.errors import RequestError
 
-Content: TypeAlias = Mapping[str, Any] | Response
+type Content = Mapping[str, Any] | Response
 
 
 class Api:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from http import HTTPStatus
-from typing import TypeAlias
 
 from starlette.datastructures import QueryParams
 
@@ -14,7 +13,7 @@ from fewwords.studio.store import Move, Snapshot, Store
 from fewwords.studio.vocabulary import Vocabulary, checked_entries, checked_entry, checked_name
 from fewwords.web.errors import RequestError
 
-Edit: TypeAlias = tuple[Vocabulary, Sequence[Move]]
+type Edit = tuple[Vocabulary, Sequence[Move]]
 """The vocabulary as it should be, and the takes to move."""
 
 KEPT_CHANGES = 100

@@ -47,7 +47,7 @@ class _InMemoryParser(MultiPartParser):
 
 
 @asynccontextmanager
-async def _limited(request: Request, max_bytes: int) -> AsyncIterator[AsyncGenerator[bytes, None]]:
+async def _limited(request: Request, max_bytes: int) -> AsyncIterator[AsyncGenerator[bytes]]:
     def check_size(size: int) -> None:
         if size > max_bytes:
             raise RequestError(
@@ -55,7 +55,7 @@ async def _limited(request: Request, max_bytes: int) -> AsyncIterator[AsyncGener
                 HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
             )
 
-    async def counted() -> AsyncGenerator[bytes, None]:
+    async def counted() -> AsyncGenerator[bytes]:
         size = 0
         async for chunk in request.stream():
             check_size(size := size + len(chunk))

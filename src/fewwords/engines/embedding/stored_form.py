@@ -24,7 +24,7 @@ MAX_SUM = 1e12
 UNKNOWN_TAKES = 5
 """For a word model that kept no count. Assuming fewer would accept more impostors."""
 FIRST_CONFIDENCE = "first_confidence.json"
-"""Fitted to the first encoder, which is the one in every model of formats 1 to 3."""
+"""For models of formats 1 to 3. The bundled confidence is fitted to a later encoder than theirs."""
 OLD_TUNING_NAMES = {
     "silence_weight": "quiet_weight",
     "shrinkage": "doubt",
@@ -89,14 +89,15 @@ def unpack(stored: Stored) -> Parts:
         stored = _from_format_3(stored)
     encoder, count = Encoder(stored.tensors["encoder"].tobytes()), len(stored.entries)
     variants = _counts(stored, "variants", count, least=1)
-    lengths = _counts(stored, "lengths", variants.sum(), least=1)
+    lengths = _counts(stored, "lengths", int(variants.sum()), least=1)
+    states = int(lengths.sum())
     models = WordModels(
         variants,
         lengths,
         _counts(stored, "model_takes", len(lengths), least=0),
         stored.weights("costs", count),
-        stored.weights("discriminants", lengths.sum(), encoder.width),
-        stored.weights("peaks", lengths.sum()).clip(1e-9),
+        stored.weights("discriminants", states, encoder.width),
+        stored.weights("peaks", states).clip(1e-9),
         stored.weights("codebook", max(1, len(stored.tensors["codebook"])), encoder.width),
         Tuning(**stored.settings["tuning"]),
         _tones(stored) if "tone_rivals" in stored.tensors else None,
@@ -169,7 +170,7 @@ def _statistics(stored: Stored, models: WordModels) -> Statistics:
     numbers = np.flatnonzero(takes * speakers)
     lengths = models.lengths[models.first_models[numbers]]  # the takes' variant comes first
     sums, scatter = (
-        stored.weights("sums", lengths.sum(), width),
+        stored.weights("sums", int(lengths.sum()), width),
         stored.weights("scatter", width, width),
     )
     moments = np.zeros((len(numbers), MOMENTS), np.float32)

@@ -4,7 +4,6 @@ import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -19,7 +18,7 @@ FRAMES_A_SECOND = 100
 BLOCK_FRAMES = 10 * FRAMES_A_SECOND
 """The spectrogram of a long recording is never in memory all at once."""
 
-Features: TypeAlias = Callable[[Audio], Floats]
+type Features = Callable[[Audio], Floats]
 """Levels in decibels, (frames, bands), with frame n centred at n / FRAMES_A_SECOND seconds.
 
 NaN marks a band that the recording does not have.

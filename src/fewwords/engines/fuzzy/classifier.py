@@ -1,7 +1,5 @@
 """A trained fuzzy recogniser, and its form in a model file."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any

@@ -1,14 +1,12 @@
 """Compiles the inner loops with Numba."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def compiled(**options: bool) -> Callable[[Function], Function]:
+def compiled[Function: Callable[..., Any]](**options: bool) -> Callable[[Function], Function]:
     """`njit`, which keeps its machine code on disk if there is a folder that it may write to."""
 
     def decorate(function: Function) -> Function:

@@ -1,7 +1,5 @@
 """The training set: takes as quantised features, with scales fitted to them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """What is learnt: the shapes of the linguistic terms, and each entry's definition in them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cache, cached_property

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,7 @@ from fewwords.engines.fuzzy.genome import Genome
 from fewwords.engines.fuzzy.quantisation import Indices, QuantisedFeatures
 from fewwords.errors import OptionError
 
-Matcher: TypeAlias = Callable[[Genome, QuantisedFeatures], Floats]
+type Matcher = Callable[[Genome, QuantisedFeatures], Floats]
 """How well each segment fits each definition, from 0 to 1: (segments, entries)."""
 
 SHARPNESS = 0.8

@@ -1,7 +1,5 @@
 """Quantises each segment's levels and length to fixed scales, and cuts it into parts."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -85,7 +83,7 @@ class Quantiser:
             decibels = levels_of(segment.recording)
             start, end = segment.span or self.word_finder(decibels)
             parts = self._cut(start, end, len(decibels))
-            first, last = parts.min(), parts.max()
+            first, last = int(parts.min()), int(parts.max())
             levels.append(self._scale(decibels, first, last))
             bounds.append(parts - first + frames)
             seconds.append(end - start)

@@ -1,7 +1,5 @@
 """A trained wavelet engine, and its form in a model file."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from fewwords.engines.wavelet.packets import PacketTree
 from fewwords.engines.wavelet.waveform import RATE
 from fewwords.errors import OptionError
 
-Features: TypeAlias = Callable[[Floats, PacketTree], Floats]
+type Features = Callable[[Floats, PacketTree], Floats]
 """Turns the 8 kHz samples of a take into (rows, features), the same shape for every take.
 Each row is matched alone, and their scores are averaged. One row is enough."""
 

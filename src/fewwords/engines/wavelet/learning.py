@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +30,7 @@ class Examples:
         return self.features.reshape(-1, size), np.repeat(self.labels, rows)
 
 
-Learner: TypeAlias = Callable[[Examples, Examples | None, np.random.Generator, Progress], Matcher]
+type Learner = Callable[[Examples, Examples | None, np.random.Generator, Progress], Matcher]
 """Fits a matcher to training examples, which hold every entry, and validation examples, if any."""
 
 

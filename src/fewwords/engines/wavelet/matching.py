@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
 from fewwords.audio import Floats
 
-Matcher: TypeAlias = Callable[[Floats], Floats]
+type Matcher = Callable[[Floats], Floats]
 """Turns (rows, features) into (rows, entries), each row summing to 1."""
 
 PROBABILITY_FLOOR = 1e-4
@@ -34,7 +33,7 @@ def match_takes(matcher: Matcher, takes: Floats) -> Floats:
     """The geometric mean of the rows' probabilities: (takes, rows, features) → (takes, entries)."""
     probabilities = np.asarray(matcher(takes.reshape(-1, takes.shape[-1])), np.float32)
     logs = np.log(probabilities + PROBABILITY_FLOOR).reshape(*takes.shape[:2], -1)
-    return _softmax(logs.mean(axis=1))
+    return _softmax(logs.mean(axis=1, dtype=np.float32))
 
 
 def _softmax(scores: Floats) -> Floats:

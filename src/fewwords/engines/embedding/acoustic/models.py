@@ -3,8 +3,6 @@
 A *unit* is a column of the scores: background, filler, pause, and then each state of each word.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -64,8 +64,10 @@ def forcing(hypothesis: Hypothesis, free: Sequence[PathSegment], models: WordMod
             # or clear, or all that was left out.
             spans = [slice(word.start, word.end) for word in place.free]
             loudest = max(float(loudness[span].max()) for span in spans)
-            share = max(float(left_out[span].sum()) for span in spans) / max(left_out.sum(), 1)
-            miscount = max(miscount, loudest, ramp(lead, FAIR_LEAD, CLEAR_LEAD), float(share))
+            share = max(float(left_out[span].sum()) for span in spans) / max(
+                float(left_out.sum()), 1
+            )
+            miscount = max(miscount, loudest, ramp(lead, FAIR_LEAD, CLEAR_LEAD), share)
     fillers = (each for each in hypothesis.segments if each.units[0] == FILLER)
     extra = max((float(loudness[each.start : each.end].sum()) for each in fillers), default=0)
     return Forcing(math.sqrt(cost), miscount, min(extra / MAX_EXTRA_FRAMES, 1))

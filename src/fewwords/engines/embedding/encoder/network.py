@@ -4,14 +4,11 @@ A *frame* is a row of the network's embedding, then its log-odds of speech, then
 The network hears each moment relative to the last 1.6 s, so only the level tells faint from loud.
 """
 
-from __future__ import annotations
-
 import itertools
 import json
 import os
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
-from typing import TypeAlias
 
 import numpy as np
 
@@ -28,7 +25,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
 
-State: TypeAlias = list[Floats]
+type State = list[Floats]
 
 MIN_FRAMES = 2
 SPEECH, LEVEL = -2, -1

@@ -4,8 +4,6 @@ Spectra are taken at the audio's own rate. A window of a given duration has the 
 rate, so nothing is resampled, which would cost more time than the FFT and would add delay.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 

@@ -15,8 +15,6 @@ A large graph is searched in *stages* of a few frames, each over the chains that
 keeps. A small one is a single stage over all its chains, so its search is exact.
 """
 
-from __future__ import annotations
-
 import math
 import sys
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Expands a network of entries into the states that the decoder searches."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -9,8 +9,6 @@ are the two cells before it:
 A chain's entrance holds the score of its source node, less the chain's cost.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The states of typed entries, said alone and inside sentences."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 

@@ -3,8 +3,6 @@
 It is loaded at the first call, so a model that only recognises never loads it.
 """
 
-from __future__ import annotations
-
 import atexit
 import ctypes
 import locale

@@ -1,7 +1,5 @@
 """The text model's input: for each phone, the tags that describe it and its place."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

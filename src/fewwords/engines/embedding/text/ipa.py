@@ -5,8 +5,6 @@ diphthong or an affricate is two phones. A *pronunciation* is a string of phones
 between words, in the one form that `normalise` gives, whether eSpeak NG or a person wrote it.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 

@@ -1,7 +1,5 @@
 """The languages that eSpeak NG reads, the codes that name them, and their scripts."""
 
-from __future__ import annotations
-
 import difflib
 import unicodedata
 from dataclasses import dataclass

@@ -4,8 +4,6 @@ It is a stack of residual convolutions over phones, which `recipes/text` trains.
 in the space of `acoustic.observations.to_vectors`, so it belongs with one encoder.
 """
 
-from __future__ import annotations
-
 import itertools
 import json
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Spelling to pronunciation, for a word alone or inside a sentence."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence

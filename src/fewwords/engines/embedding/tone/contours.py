@@ -4,8 +4,6 @@ The distance between two contours is their mean squared difference. It is about 
 tone and a moving one, and 4 between a rise and a fall.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 

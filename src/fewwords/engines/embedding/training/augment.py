@@ -1,7 +1,5 @@
 """Copies of a take as other voices and a noisy telephone line might deliver it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from fewwords.audio import Audio, Floats

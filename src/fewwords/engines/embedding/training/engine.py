@@ -1,7 +1,5 @@
 """From takes, text and earlier models to a trained classifier."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Takes as training sees them: encoded, augmented, and aligned with their entries."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

@@ -61,14 +61,13 @@ def fit(
         message = f"{example.name} is too short for what it should say. Check that it is whole."
         warnings.warn(message, FewwordsWarning, stacklevel=4)
     sums, speakers = _state_sums(examples, lengths), _speakers(examples, len(takes))
-    return list(
-        map(EntryStatistics, sums, takes.tolist(), speakers, _contours(examples, len(takes)))
-    )
+    contours = _contours(examples, len(takes))
+    return list(map(EntryStatistics, sums, takes.tolist(), speakers, contours, strict=True))
 
 
 def rarity_costs(takes: Indices) -> Floats:
     """`WordModels.costs`. Nothing shows that an entry with no takes is rare, so it pays none."""
-    most = max(1, takes.max())
+    most = takes.max(initial=1)
     return np.asarray(RARITY_WEIGHT * np.log(most / np.where(takes, takes, most)), np.float32)
 
 

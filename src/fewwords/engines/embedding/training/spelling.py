@@ -3,7 +3,6 @@
 import random
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 from fewwords.audio import Floats
 from fewwords.corpus.spelling import quote_some
@@ -28,7 +27,7 @@ MANY_ENTRIES = 200
 """Beyond this, the search takes longer than the encoder. So an entry's forms alone and in sentences
 are averaged into one word model, which keeps typed entries as fast as recorded ones."""
 
-_Spellings: TypeAlias = dict[str, dict[str, str]]
+type _Spellings = dict[str, dict[str, str]]
 """By entry and then by pronunciation, so that two spellings of one sound are one variant."""
 
 
