@@ -122,7 +122,7 @@ def test_the_true_string_is_mostly_among_them_when_the_best_is_wrong(corpora):
     model = fewwords.train([fewwords.TypedEntry(word, word) for word in ENGLISH], language="en")
     cafe = fewwords.audio.read(corpora / "noise/coffee-shop.ogg").at_rate(8_000).samples
     rng, ranks = np.random.default_rng(0), []
-    for take in fewwords.load_takes(corpora / "an4-digits/manifest.csv")[:60]:
+    for take in fewwords.load_takes(corpora / "an4-digits/manifest.csv")[:120]:
         call = mixing.as_call(take.segment.audio, cafe, 10, rng)
         found = texts(model.recognize(call, words=len(take.entries), alternatives=10))
         ranks.append([*found, take.text].index(take.text))

@@ -7,9 +7,9 @@ from sounds import RATE, encode, pause, say, text
 
 from fewwords import AudioError, audio
 
-SPEECH = np.concatenate([pause(0.4), say(4, 0.2, 0, 0.2, 7, 0.2, 1), pause(0.4)])
+SPEECH = np.concatenate([pause(0.4), say(4, 0.2, 0, 0.2, 7, 0.2, 2), pause(0.4)])
 SPEECH *= 0.5 / np.abs(SPEECH).max()
-SAID = text(4, 0, 7, 1)
+SAID = text(4, 0, 7, 2)
 
 
 def tones(seconds, *hertz):
@@ -97,7 +97,7 @@ def test_a_recording_whose_last_bytes_were_never_written(demo_model, container, 
 
 def test_joined_files_whose_rate_and_channels_differ(demo_model):
     first = encode(say(0.3, 4, 0, 0.5), "mp3", "libmp3lame", 16_000, write_xing="0")
-    stereo = np.stack([say(0.3, 7, 1, 0.5)] * 2)
+    stereo = np.stack([say(0.3, 7, 2, 0.5)] * 2)
     second = encode(stereo, "mp3", "libmp3lame", 48_000, write_xing="0", id3v2_version="0")
     assert demo_model.recognize(first + second).text == SAID
 

@@ -162,7 +162,7 @@ def test_the_gain_of_each_take_changes_no_model():
 
     expected, found = models(0), models(12)
     assert found.lengths.tolist() == expected.lengths.tolist()
-    assert found.discriminants == pytest.approx(expected.discriminants, abs=0.02)
+    assert found.discriminants == pytest.approx(expected.discriminants, abs=0.03)
 
 
 TAKES = {

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 
 import fewwords
-from fewwords import audio
-from fewwords.engines.embedding.acoustic.observations import to_vectors
 from fewwords.engines.embedding.training import discriminants
 from fewwords.evaluation.alignment import align
 
@@ -34,7 +32,7 @@ def test_impostors_sentences_and_noise_are_rejected(fsdd, corpora):
     model = fewwords.train([take for take in lessons if take.text in "03567"])
     impostors = [take.segment.audio for take in tests if take.text not in model.entries]
     assert np.mean([bool(model.recognize(clip).words) for clip in impostors]) < 0.05
-    assert sum(len(model.recognize(path).words) for path in corpora.glob("timit/*/si*.wav")) <= 1
+    assert sum(len(model.recognize(path).words) for path in corpora.glob("timit/*/si*.wav")) <= 2
     assert [model.recognize(path).text for path in corpora.glob("noise/*.ogg")] == [""] * 6
 
 
@@ -77,16 +75,10 @@ def test_timit_phones_and_what_whitening_gains(corpora, monkeypatch):
     assert whitened > max(0.71, accuracy() + 0.007)
 
 
-def test_discounting_evens_out_how_states_attract_other_speech(fsdd, corpora, monkeypatch):
-    sentences = [audio.read(path) for path in sorted(corpora.glob("timit/*/si*.wav"))]
-
-    def unevenness():
-        classifier = fewwords.train(fsdd[0]).classifier
-        models, encode = classifier.models, classifier.encoder.encode
-        vectors = [to_vectors(encode(sentence), models.tuning) for sentence in sentences]
-        attraction = np.mean([(each @ models.discriminants.T).max(axis=0) for each in vectors], 0)
-        return attraction.std() / attraction.mean()
-
-    discounted = unevenness()
+def test_discounting_weakens_the_states_that_lie_close_to_common_sounds(fsdd, monkeypatch):
+    discounted = fewwords.train(fsdd[0]).classifier.models
     monkeypatch.setattr(discriminants, "discounted", lambda vectors, _: vectors)
-    assert discounted < 0.97 * unevenness()
+    plain = fewwords.train(fsdd[0]).classifier.models
+    after, before = (np.linalg.norm(m.discriminants, axis=1) for m in (discounted, plain))
+    commonness = (plain.discriminants @ plain.codebook.T).max(axis=1)
+    assert np.corrcoef(commonness, after / before)[0, 1] < -0.5

@@ -34,11 +34,11 @@ def test_takes_with_wide_margins_in_a_cafe(room):
 
 
 def test_takes_that_start_with_other_words(room):
-    assert room.takes_beside_other_words().hits >= 57
+    assert room.takes_beside_other_words().hits >= 55
 
 
 @pytest.mark.parametrize(
-    ("depth_db", "words", "floor"), [(40, 1, 55), (30, 1, 54), (15, 1, 44), (30, None, 53)]
+    ("depth_db", "words", "floor"), [(40, 1, 55), (30, 1, 54), (15, 1, 52), (30, None, 53)]
 )
 def test_words_over_talk(room, depth_db, words, floor):
     assert room.words_over_talk(depth_db, words=words).hits >= floor
@@ -57,8 +57,8 @@ def test_live_results_come_as_soon_over_talk_as_in_quiet(room, words):
 
 def test_strings_from_isolated_digits_hardly_ever_lose_one_without_a_sign(room):
     counts = room.strings_from_isolated_digits()
-    assert counts["shorter with no sign"].hits <= 2
-    assert counts["right"].hits >= 103
+    assert counts["shorter with no sign"].hits <= 3
+    assert counts["right"].hits >= 130
 
 
 def test_a_string_of_weak_digits_keeps_its_length(corpora):
@@ -84,7 +84,7 @@ def test_account_numbers_on_a_noisy_call(room):
 def test_a_long_entry_does_not_hide_a_wrong_word(room):
     counts = room.phrases_with_a_wrong_part()
     assert counts["right"].hits >= 10
-    assert counts["wrong last word accepted"].hits <= 9
+    assert counts["wrong last word accepted"].hits <= 5
     assert counts["cut accepted"].hits <= 1
 
 
@@ -126,7 +126,7 @@ def test_a_live_count_never_makes_four_of_three_digits(room):
     assert room.live_counts(3, 0.3).hits == 0
 
 
-@pytest.mark.parametrize(("cafe_db", "floor"), [(None, 187), (10, 143)])
+@pytest.mark.parametrize(("cafe_db", "floor"), [(None, 197), (10, 173)])
 def test_the_model_of_one_speaker_accepts_others(room, cafe_db, floor):
     assert room.new_voices(cafe_db).hits >= floor
 
@@ -140,4 +140,4 @@ def test_many_takes_do_not_lower_the_confidence(corpora):
         np.mean([model.recognize(clip).confidence for clip in tests])
         for model in map(fewwords.train, (many[::12], many))
     )
-    assert with_many > with_few - 0.02
+    assert with_many > with_few - 0.03

@@ -105,8 +105,10 @@ def test_a_take_with_no_speech_is_not_counted():
     assert "hiss.wav has no speech" in evaluation.warnings[0]
 
 
-@pytest.mark.parametrize("sound", ["whistle", "claps"])
-def test_an_entry_that_only_just_passes_for_speech_is_refused(sound):
+@pytest.mark.parametrize(
+    ("sound", "fault"), [("whistle", "no clear speech"), ("claps", "no speech")]
+)
+def test_an_entry_that_at_most_just_passes_for_speech_is_refused(sound, fault):
     rng, time = np.random.default_rng(0), np.arange(RATE // 2) / RATE
 
     def make():
@@ -117,5 +119,5 @@ def test_an_entry_that_only_just_passes_for_speech_is_refused(sound):
         samples = np.concatenate([pause(0.4), 0.3 * wave, pause(0.4)])
         return (samples + rng.normal(0, 0.001, len(samples))).astype(np.float32)
 
-    with pytest.raises(fewwords.CorpusError, match=r'no clear speech.* leaves "x" with no usable'):
+    with pytest.raises(fewwords.CorpusError, match=rf'{fault}.* leaves "x" with no usable'):
         fewwords.train([take("1", digit(1)), *(take("x", make()) for _ in range(8))])

@@ -22,11 +22,11 @@ def typed(*words):
     return [TypedEntry(word, word) for word in words]
 
 
-def take(label, *parts, voice="m1", name="A take"):
+def take(label, *parts, voice="f4", name="A take"):
     return Take((label,), Segment(Audio(say(0.2, *parts, 0.2, voice=voice), RATE)), voice, name)
 
 
-def takes(*numbers, voice="m1"):
+def takes(*numbers, voice="f4"):
     return [take(DIGITS[number], number, voice=voice) for number in numbers]
 
 
@@ -111,7 +111,7 @@ def test_takes_outweigh_text_as_speakers_add_up():
 
 
 def test_a_spelling_finds_its_word_beside_other_speech():
-    data = [*takes(1, 2, 3), take(DIGITS[4], 0, 4, 9, name="noisy.wav")]
+    data = [*takes(1, 2, 3), take(DIGITS[4], 0, 4, 9, voice="m1", name="noisy.wav")]
     with pytest.warns(FewwordsWarning, match="noisy.wav has other sound"):
         model = fewwords.train(data, language="ml")
     clean = fewwords.train(takes(1, 2, 3, 4), language="ml")

@@ -14,8 +14,9 @@ import fewwords
 from fewwords import Audio, Segment, Take, audio
 from fewwords.audio import Floats
 from fewwords.engines.embedding import bundle
-from fewwords.engines.embedding.acoustic.observations import is_speech
+from fewwords.engines.embedding.encoder.network import SPEECH
 from fewwords.engines.embedding.training.augment import TELEPHONE_RATE
+from fewwords.engines.embedding.training.screening import CLEAR_SPEECH
 from recipes.confidence.spellings import MANDARIN
 from recipes.mixing import padded
 
@@ -40,7 +41,7 @@ COMMAND_WORDS = range(3, 13)
 NOISES = ("birds", "boat", "fireplace", "summer-night", "wind")
 BABBLE_VOICES = 6
 MIN_WORD_FRAMES = 8
-"""A take with less speech is a failed recording."""
+"""A take with less clear speech is a failed recording."""
 
 type Words = dict[str, dict[str, list[Audio]]]
 """Takes by speaker, then by word. Each speaker has every word."""
@@ -106,7 +107,7 @@ def _by_speaker(takes: Iterable[tuple[str, str, Audio]]) -> Words:
     words: Words = defaultdict(dict)
     encoder = bundle.encoder()
     for speaker, word, clip in takes:
-        if is_speech(encoder.encode(clip)).sum() >= MIN_WORD_FRAMES:
+        if (encoder.encode(clip)[:, SPEECH] > CLEAR_SPEECH).sum() >= MIN_WORD_FRAMES:
             words[speaker].setdefault(word, []).append(clip)
     count = max(map(len, words.values()))
     return {speaker: said for speaker, said in words.items() if len(said) == count}

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from fewwords.engines.embedding import bundle
-from recipes.encoder import STEPS
+from recipes.encoder import STEPS, TEACHER_LAYERS
 from recipes.encoder.store import ClipStore
 
 
@@ -16,8 +16,9 @@ def main() -> None:
     parser.add_argument("step", choices=STEPS)
     parser.add_argument("--work", type=Path, required=True, help="holds what the steps make")
     parser.add_argument("--data", type=Path, default=Path("data"), help="holds the sources")
-    parser.add_argument("--steps", type=int, default=17_500, help="the length of training")
-    parser.add_argument("--rows", type=int, default=384, help="how many rows of 5 s make a batch")
+    parser.add_argument("--steps", type=int, default=18_250, help="the length of training")
+    parser.add_argument("--rows", type=int, default=28, help="how many rows of 5 s make a batch")
+    parser.add_argument("--teacher", choices=TEACHER_LAYERS, default="whisper-base")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
     parser.add_argument("--output", type=Path, default=Path(str(bundle.FOLDER)))
@@ -34,7 +35,7 @@ def main() -> None:
     elif step == "teacher":
         from recipes.encoder.teacher import Teacher, write_frames
 
-        write_frames(ClipStore(speech), Teacher(args.device), frames, seed)
+        write_frames(ClipStore(speech), Teacher(args.teacher, args.device), frames, seed)
     elif step == "phones":
         from recipes.encoder.phones import label_phones
 

@@ -18,10 +18,10 @@ from recipes.encoder.projection import discriminants
 from recipes.encoder.student import DIMENSIONS
 from recipes.precision import mixed_precision
 
-SAMPLE_FRAMES = 3_000_000
+SAMPLE_FRAMES = 1_500_000
 MIN_CLASS_FRAMES = 30
 """The frames of a rarer class mostly come from one voice."""
-HIDDEN, STEPS, BATCH_FRAMES, LEARNING_RATE = 1_024, 4_000, 1_024, 2e-3
+HIDDEN, STEPS, BATCH_FRAMES, LEARNING_RATE = 768, 2_500, 1_024, 2e-3
 BLOCK_FRAMES = 20_000
 
 

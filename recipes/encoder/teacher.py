@@ -8,11 +8,10 @@ import torch
 from torch.nn import functional
 from transformers import WhisperFeatureExtractor, WhisperModel
 
+from recipes.encoder import TEACHER_LAYERS
 from recipes.encoder.store import FRAME, PCM_SCALE, Clip, ClipStore
 from recipes.precision import mixed_precision
 
-MODEL, LAYERS = "openai/whisper-small", (8, 9)
-"""The teacher is the mean of these layers, counted from 1."""
 WINDOW_FRAMES = 1_500  # the 30 s that Whisper was trained on
 GAP_FRAMES = (2, 8)
 GAP = -1
@@ -46,10 +45,11 @@ def pack(clips: Sequence[Clip], rng: np.random.Generator) -> torch.Tensor:
 
 
 class Teacher:
-    def __init__(self, device: str) -> None:
-        self._encoder = WhisperModel.from_pretrained(MODEL).encoder.to(device, torch.float32)
+    def __init__(self, name: str, device: str) -> None:
+        self._layers, model = TEACHER_LAYERS[name], f"openai/{name}"
+        self._encoder = WhisperModel.from_pretrained(model).encoder.to(device, torch.float32)
         self.width: int = self._encoder.config.d_model
-        filters = WhisperFeatureExtractor.from_pretrained(MODEL).mel_filters
+        filters = WhisperFeatureExtractor.from_pretrained(model).mel_filters
         self._filters = torch.tensor(filters.T, dtype=torch.float32, device=device)
 
     @torch.no_grad()
@@ -61,9 +61,9 @@ class Teacher:
         with mixed_precision(device):
             hidden = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(log_mel))))
             hidden = hidden.mT + encoder.embed_positions.weight
-            for number, layer in enumerate(encoder.layers[: max(LAYERS)], start=1):
+            for number, layer in enumerate(encoder.layers[: max(self._layers)], start=1):
                 hidden = layer(hidden, None)
-                if number in LAYERS:
+                if number in self._layers:
                     states.append(functional.layer_norm(hidden, (self.width,)))
         return torch.stack(states).mean(0).half()
 

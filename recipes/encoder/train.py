@@ -15,14 +15,14 @@ from recipes.encoder.student import DELAY_FRAMES, DIMENSIONS, MEMORY_STEPS, Stud
 from recipes.precision import mixed_precision
 
 LEARNING_RATE = 3e-3
-WARM_UP_STEPS = 300
+WARM_UP_STEPS = 100
 DECAY_SHARE = 0.7
 """The rate is constant until this last share of the run, so a run can be extended before then."""
 PAUSE_WEIGHT = 0.3
 LOSS_WEIGHTS = {"regression": 1, "speech": 0.15, "contrast": 0.25, "phones": 0.25}
 NEIGHBOUR_FRAMES = 2
 """Frames this close are too alike to be told apart."""
-CHECKPOINT_STEPS = 1_000
+CHECKPOINT_STEPS = 500
 
 
 class Objective(nn.Module):
@@ -70,7 +70,7 @@ def train(work: Path, steps: int, rows: int, seed: int, device: str) -> None:
         batches.layouts,
         None,
         sampler=remaining,
-        num_workers=3 * cpu_count() // 4,
+        num_workers=cpu_count() // 2,
         pin_memory=device != "cpu",
     )
     losses_of = torch.compile(objective, dynamic=False)

@@ -20,13 +20,13 @@ from fewwords.engines.embedding.training.spelling import state_means
 from fewwords.engines.embedding.tuning import Tuning
 from fewwords.errors import FewwordsWarning
 
-MIN_AGREEMENT = 0.8
+MIN_AGREEMENT = 0.7
 """Of an entry's typical take. Below it, the spelling is not what the takes say."""
-EMBEDDED_AGREEMENT = 0.9
+EMBEDDED_AGREEMENT = 0.8
 """The same where every take has other speech, in which a spelling may find a chance match."""
-SURE_AGREEMENT = 1.1
+SURE_AGREEMENT = 1.0
 """The same where most spellings are wrong, so that the labels are probably mere names."""
-BAD_TAKE_AGREEMENT = 0.65
+BAD_TAKE_AGREEMENT = 0.58
 """Below this, a take of a believed spelling says something else."""
 WHOLE_COVERAGE = 0.8
 """A take whose spelling covers this much of the main voice holds nothing else."""

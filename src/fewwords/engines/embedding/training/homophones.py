@@ -18,7 +18,7 @@ MIN_OUTLINE_COSINE = 0.85
 """Comparing every pair in full would be slow, so a coarse outline of each picks the candidates."""
 MAX_CANDIDATES = 5
 """For each pronunciation. In a list of similar phrases, nearly all outlines are alike."""
-MIN_STATE_COSINE = 0.8
+MIN_STATE_COSINE = 0.78
 """Two entries are nearly the same if no moment of them differs more than this."""
 
 

@@ -13,8 +13,8 @@ from fewwords.engines.embedding.encoder.network import SPEECH
 from fewwords.errors import CorpusError, FewwordsWarning
 from fewwords.progress import Progress, track
 
-CLEAR_SPEECH = 2.3
-"""In log-odds. Clean words reach 4 to 10. A whistle or a clap may just pass for speech in one take,
+CLEAR_SPEECH = 1.3
+"""In log-odds. Clean words reach 4 to 9. A whistle or a clap may just pass for speech in one take,
 and is then not heard at all in the next."""
 
 
