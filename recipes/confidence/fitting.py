@@ -31,7 +31,7 @@ PENALTY = 30.0
 less, the weights swing from one seed to the next."""
 FIRST_WEIGHT, FIRST_BIAS = 0.3, 2.0
 WEIGHTS = {
-    "talk": (0, 40),
+    "talk": (0, 120),
     "talk, constrained": (0, 3),
     "word in talk": (8, 1),
     "string": (1, 0.5),
@@ -46,7 +46,7 @@ WEIGHTS = {
 """Of a right and of a wrong trial, if not 1. They set the prior. A microphone hears far more talk
 than these hours, and people who have begun a string or a command mostly keep to the vocabulary."""
 TYPED_WEIGHTS = WEIGHTS | {"talk": (0, 80), "word in talk": (1, 1)}
-"""Typed entries cannot be found in talk without many false alarms, so the alarms count for more."""
+"""Typed entries cannot be found in talk without many false alarms, so finding them counts less."""
 RAISING = {
     *("fit", "support", "neighbours_lead", "length", "halting"),
     *("noisiness", "margin", "scarcity", "vocabulary"),
