@@ -64,7 +64,7 @@ class Draw:
         return self._train([*typed, *(t for t in self._takes if t.text not in self.first_half)])
 
     def grown_by_speakers(self) -> Model:
-        return self._grown(lambda take: take.speaker == self._takes[0].speaker)
+        return self._grown(lambda take: take.speaker == self._takes[-1].speaker)
 
     def grown_by_entries(self) -> Model:
         return self._grown(lambda take: take.text in self.first_half)

@@ -32,7 +32,9 @@ TAKES = {
     "OpenVoiceOS": "ovos-ww-community-dataset/wake-words/en/{}/*.wav",
     "Picovoice": "wake-word-benchmark/audio/{}/*.*",
 }
-COMPUTER_CLIPS = tuple(f"common_voice_en_{n}" for n in (37040032, 37045835, 37050990, 37109721))
+COMPUTER_CLIPS = tuple(
+    f"common_voice_en_{n}" for n in (37040032, 37045835, 37050990, 37109721, 37116276, 37201197)
+)
 """Model-labelled: Whisper-base transcribed the clips that each system scored highest."""
 WORDS = (
     WakeWord("computer", "OpenVoiceOS", COMPUTER_CLIPS),
