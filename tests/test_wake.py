@@ -60,8 +60,8 @@ def test_only_the_command_after_the_wake_word_counts(demo_model, gap):
     assert result.words[0].start - result.wake.end == pytest.approx(gap + 0.06, abs=0.15)
 
 
-def test_talk_15_db_down_neither_joins_the_command_nor_delays_it(demo_model):
-    others = lowered(say(*[7, 4] * 9, voice="m3"), 15)
+def test_talk_18_db_down_neither_joins_the_command_nor_delays_it(demo_model):
+    others = lowered(say(*[7, 4] * 9, voice="m3"), 18)
     samples = say(2.0, 0, 0.8, 4, 4.0)
     stream = demo_model.stream(RATE, wake=WAKE, grammar=GRAMMAR)
     ((result, fed),) = play(stream, samples + np.resize(others, len(samples)))

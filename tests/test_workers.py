@@ -387,11 +387,11 @@ class Mine:
         takes[0].segment.recording.samples[0] = 0
         return fewwords.train(takes[:10]).classifier
 parent = os.getpid()
-found = fewwords.evaluate({str(DEMO / "test.csv")!r}, engine=Mine(), jobs=2)
+found = fewwords.evaluate({str(DEMO / "train.csv")!r}, engine=Mine(), jobs=2)
 print(len(found.scores[0].trials))
 """)
     output = subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True)
-    assert output.split() == ["started", "30"]
+    assert output.split() == ["started", "50"]
 
 
 def test_the_command_sends_files_and_pipes_to_workers(cli, demo_model_path, workers, tmp_path):

@@ -73,6 +73,8 @@ class ClipStore:
 
     def __init__(self, folder: Path, pattern: str = "*") -> None:
         shards = sorted(folder.glob(f"{pattern}.opus"))
+        if not shards:
+            raise SystemExit(f"{folder} holds no clips. Run the step `clips` first.")
         self.clips: list[Clip] = []
         marks, start = [], 0
         for shard in shards:

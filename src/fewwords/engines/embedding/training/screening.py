@@ -13,7 +13,7 @@ from fewwords.engines.embedding.encoder.network import SPEECH
 from fewwords.errors import CorpusError, FewwordsWarning
 from fewwords.progress import Progress, track
 
-CLEAR_SPEECH = 1.3
+CLEAR_SPEECH = 1.1
 """In log-odds. Clean words reach 4 to 9. A whistle or a clap may just pass for speech in one take,
 and is then not heard at all in the next."""
 
