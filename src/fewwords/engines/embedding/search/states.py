@@ -77,7 +77,8 @@ class StateGraph:
 
     def by_cell(self, values: Indices) -> Labels:
         """Each chain's value for each of its cells, after one for the padding."""
-        return np.append(0, values).astype(np.int32).repeat(np.append(1, self.lengths + 1))
+        counts = np.concatenate([[1], self.lengths + 1])
+        return np.concatenate([[0], values]).astype(np.int32).repeat(counts)
 
     def units_of(self, states: Indices) -> Indices:
         chains = self.entrances.searchsorted(states) - 1
@@ -121,7 +122,7 @@ class ActiveSet:
         """(chains,): an index into `nodes`, or any if the source is not active."""
         self.costs = np.where(self.nodes[self.sources] == sources, graph.costs[chains], -IMPOSSIBLE)
 
-        chain, place = (np.append(0, each) for each in members(lengths + 1))
+        chain, place = (np.concatenate([[0], each]) for each in members(lengths + 1))
         cells = graph.entrances[chains][chain] + place
         cells[0] = 0
         self.cells = np.append(cells, graph.first_node + self.nodes)

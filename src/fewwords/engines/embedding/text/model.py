@@ -40,7 +40,7 @@ class Prediction:
 
     def resampled(self, states: int) -> Floats:
         """The means of `states` states that last equally long: shape (states, width)."""
-        edges = np.append(0, self.durations.cumsum()) * (states / self.frames)
+        edges = np.concatenate([[0], self.durations.cumsum()]) * (states / self.frames)
         starts = np.arange(states)[:, None]
         overlaps = np.minimum(edges[1:], starts + 1) - np.maximum(edges[:-1], starts)
         return np.asarray(overlaps.clip(0).astype(np.float32) @ self.means)

@@ -26,7 +26,7 @@ def copies(audio: Audio, rng: np.random.Generator) -> list[tuple[Audio, float]]:
 def loudest_level(samples: Floats, rate: int) -> float:
     """The root mean square of the loudest 200 ms."""
     window = min(len(samples), rate // 5)
-    energy = np.cumsum(np.square(np.append(0, samples), dtype=np.float64))
+    energy = np.cumsum(np.square(np.concatenate([[0], samples]), dtype=np.float64))
     return float(np.sqrt((energy[window:] - energy[:-window]).max() / window))
 
 
