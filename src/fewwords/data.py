@@ -22,7 +22,7 @@ from fewwords.storage import modelfile
 from fewwords.storage.files import read_text
 
 type Part = str | os.PathLike[str] | Take | TypedEntry | Grammar | Model
-type Data = Part | Iterable["Data"]
+type Data = Part | Iterable[Data]
 """One part or a list of them. A path is a folder, a manifest, a word list, a grammar or a model."""
 
 

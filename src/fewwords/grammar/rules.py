@@ -23,7 +23,7 @@ class Mark:
     text: str
 
 
-type Items = "tuple[str | Mark | Choice, ...]"
+type Items = tuple[str | Mark | Choice, ...]
 """A sequence, in which a string is a word."""
 
 

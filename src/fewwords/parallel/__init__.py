@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Cluster", "Pool", "WorkerError", "Workers", "capture_warnings", "one_blas_thread"]
 
-type Cluster = "str | Client"
+type Cluster = str | Client
 """The address of a Dask scheduler, or a client that is connected to one."""
 
 

@@ -156,7 +156,7 @@ def _main_speech(example: Example, without: Sequence[Occurrence] = ()) -> Floats
 
 def _coverage(example: Example, occurrences: Sequence[Occurrence]) -> float:
     rest, whole = _main_speech(example, occurrences), _main_speech(example)
-    return float(1 - rest.sum() / max(1, int(whole.sum())))
+    return float(1 - rest.sum() / max(1, float(whole.sum())))
 
 
 def _typical_agreement(matches: Sequence[_Match]) -> float:
