@@ -642,7 +642,7 @@ def test_a_bad_event_gets_an_error(server, events, message):
         (b'{"type": "audio-chunk", "payload_length": "x"}', b"not a Wyoming event"),
         (b'{"type": "transcribe", "data": 1}', b"not a JSON object"),
         (b"[]", b"not a Wyoming event"),
-        (b'POST / HTTP/1.1\r\n\r\n{"type": "describe"}', b""),  # as a web page could send
+        (b'POST / HTTP/1.1\r\n\r\n{"type": "describe"}', b"not a Wyoming event"),  # from a web page
     ],
 )
 def test_what_is_not_wyoming_is_turned_away(server, line, answer):

@@ -17,6 +17,7 @@ from fewwords.server.service import DEFAULT_NAME, Service
 from fewwords.server.wyoming_audio import Clip, Command, WakeWords, check_size
 
 LINGER_SECONDS = 1
+_NOT_AN_EVENT = "That is not a Wyoming event."
 _NO_AUDIO = AudioStart(rate=16_000, width=2, channels=1).event()
 """Stands for the start of a request that is stopped before it has one."""
 
@@ -107,10 +108,12 @@ class _Connection:
         reader = cast("asyncio.StreamReader", _BoundedReader(self._reader))
         try:
             event = await asyncio.wait_for(async_read_event(reader), self._idle_seconds)
-        except (AttributeError, KeyError, TypeError, RecursionError) as error:
-            raise OptionError("That is JSON, but not a Wyoming event.") from error
-        if event is None:
-            return None
+        except (AttributeError, KeyError, RecursionError) as error:
+            raise OptionError(_NOT_AN_EVENT) from error
+        if event is None:  # `wyoming` gives this at the end, and also for what it cannot parse
+            if self._reader.at_eof():
+                return None
+            raise OptionError(_NOT_AN_EVENT)
         if not isinstance(data := event.data or {}, dict):
             raise OptionError("The event's data is not a JSON object.")
         return Event(event.type, data, event.payload)
