@@ -8,8 +8,10 @@ import pytest
 from sounds import DIGITS, RATE, digit, lowered, over_talk, pause, pcm, play, say, talk, text
 
 import fewwords
-from fewwords import Grammar, OptionError, Reason, Timers
+from fewwords import Audio, Grammar, OptionError, Reason, Timers
+from fewwords.engines.embedding.confidence.model import ConfidenceModel
 from fewwords.engines.embedding.wake.spotter import WINDOW_FRAMES
+from recipes.mixing import trimmed
 
 WAKE = DIGITS[0]
 COMMANDS = f"public <command> = ({text(4)} {{4}} | {text(7)} {{7}})+;"
@@ -34,6 +36,23 @@ def test_with_no_grammar_each_wake_word_is_a_result_at_its_own_time(demo_model):
     starts = np.array([2, 2 + seconds + 0.06, len(samples) / RATE - seconds - 0.06])
     assert [result.wake.start for result in results] == pytest.approx(starts, abs=0.1)
     assert [result.wake.end for result in results] == pytest.approx(starts + seconds, abs=0.15)
+
+
+def test_a_wake_word_is_doubted_less_for_each_pause_beside_it(demo_model, monkeypatch):
+    # The fit changes with the neighbours too, so here it only has to pass a sharp threshold.
+    factors = {"fits": {"fit": 1_000, "bias": -700}, "is alone": {"talk": -4, "bias": 3}}
+    monkeypatch.setattr(demo_model.classifier, "confidence", ConfidenceModel(factors))
+    before, word, after = (trimmed(Audio(digit(n), RATE), 20).samples for n in (1, 0, 5))
+
+    def confidence(*parts):
+        (result,) = heard(demo_model, np.concatenate(parts), threshold=0.05)
+        return result.confidence
+
+    alone = confidence(before, pause(0.4), word, pause(0.4), after)
+    amid = confidence(before, word, after)
+    assert amid < confidence(before, pause(0.4), word, after) < alone
+    assert amid < confidence(before, word, pause(0.4), after) < alone
+    assert confidence(lowered(before, 30), word, lowered(after, 30)) == alone
 
 
 def test_a_wake_word_is_reported_within_half_a_second(demo_model):
@@ -121,7 +140,7 @@ def test_another_entry_that_sounds_like_the_wake_word_does_not_wake(demo_model):
 
 def test_a_doubtful_wake_word_counts_only_if_a_command_follows(demo_model):
     def after_wake(*parts):
-        return np.append(over_talk(say(1.0, 0), 10), say(0.3, *parts, 6.0))
+        return np.append(over_talk(say(1.0, 0), 6), say(0.3, *parts, 6.0))
 
     (alone,) = heard(demo_model, after_wake(), threshold=0.05)
     higher = alone.confidence + 0.02

@@ -13,9 +13,10 @@ import numpy as np
 from fewwords.audio import Floats
 from fewwords.engines.embedding.acoustic.models import BACKGROUND, FILLER, PAUSE, WordModels
 from fewwords.engines.embedding.acoustic.observations import observe
-from fewwords.engines.embedding.acoustic.voice import main_level
+from fewwords.engines.embedding.acoustic.voice import VOICE_RANGE_DB, main_level
 from fewwords.engines.embedding.confidence import features
 from fewwords.engines.embedding.confidence.model import ConfidenceModel
+from fewwords.engines.embedding.encoder.network import LEVEL, SPEECH
 from fewwords.engines.embedding.search.decoder import Decoder
 from fewwords.engines.embedding.search.graph import NO_ENTRY, expand, words_of
 from fewwords.engines.embedding.search.utterance import Utterance
@@ -32,7 +33,9 @@ OVERLAP_FRAMES = 200
 one. That is the longest entry that is sure to be found."""
 TALK_FRAMES, EDGE_FRAMES = 150, 5
 """Other talk is measured between these distances before the entry."""
-MAX_LENGTH, TALK, TYPED_TALK = 0.5, 0.75, 0.2
+SURE_SPEECH = 3
+"""In log-odds. Noise beside a word often passes for speech, but seldom this surely."""
+MAX_LENGTH, MIN_TALK, TYPED_TALK = 0.5, 0.35, 0.2
 """For `Features.length`, `talk` and `typed_talk`. Over hours of talk even a long phrase fits by
 chance, but one entry does so less often than the vocabularies of the calibration do.
 docs/benchmarks.md says how these were chosen. Check them after each new calibration."""
@@ -120,20 +123,31 @@ class Spotter:
             self._last_lead = lead
 
     def _measure(self, peak: _Peak, now: int) -> Detection:
-        """Judge the entry by its own frames, so that it counts the same wherever it is said."""
         graph, models, offset = self._graph, self._models, self._window_start
         (word,) = words_of(graph.segments(self._decoder.best_path(peak.state, peak.frame + 1)))
         frames = self._window[word.start : word.end].copy()
         alone = Utterance(graph, models, 0, frames).complete()
         (measured,) = features.of_words(alone, models)
-        (confidence,) = self._confidence.probabilities([_unprompted(measured.features)])
-        before = self._window[: word.start][-TALK_FRAMES:-EDGE_FRAMES]
-        talk = observe(before, models.codebook, models.tuning)
-        levels = main_level(alone.observed), main_level(talk)
+        before, after = self._window[: word.start], self._window[word.end : now]
+        level = main_level(alone.observed)
+        unprompted = _unprompted(measured.features, _adjoining_speech(before, after, level))
+        (confidence,) = self._confidence.probabilities([unprompted])
+        talk = observe(before[-TALK_FRAMES:-EDGE_FRAMES], models.codebook, models.tuning)
+        levels = level, main_level(talk)
         return Detection(offset + word.start, frames, offset + now, round(confidence, 3), *levels)
 
 
-def _unprompted(own: features.Features) -> features.Features:
-    """Nobody was asked to say a wake word, so it must be as clear as a word amid other talk."""
-    length = min(own.length, MAX_LENGTH)
-    return own._replace(talk=TALK, typed_talk=TYPED_TALK * own.typed, length=length)
+def _adjoining_speech(before: Floats, after: Floats, level: float) -> float:
+    """The share of the frames on each side of an entry that are speech at about its `level`."""
+    sides = np.concatenate([before[-HOLD_FRAMES:], after[:HOLD_FRAMES]])
+    is_speech = (sides[:, SPEECH] > SURE_SPEECH) & (sides[:, LEVEL] > level - VOICE_RANGE_DB)
+    return int(is_speech.sum()) / (2 * HOLD_FRAMES)
+
+
+def _unprompted(own: features.Features, adjoining_speech: float) -> features.Features:
+    """Nobody was asked to say a wake word, so it must be nearly as clear as a word amid talk.
+
+    Most chance matches are parts of sentences, so one with a pause beside it is doubted less.
+    """
+    talk, length = MIN_TALK + (1 - MIN_TALK) * adjoining_speech, min(own.length, MAX_LENGTH)
+    return own._replace(talk=talk, typed_talk=TYPED_TALK * talk * own.typed, length=length)
