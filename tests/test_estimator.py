@@ -31,6 +31,36 @@ def test_training_takes_paths_bytes_and_arrays(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "convert",
+    [
+        lambda samples: samples.astype(np.float64),
+        lambda samples: (samples * 2**15).astype(np.int16),
+        lambda samples: np.column_stack([samples, samples]),
+    ],
+    ids=["float64", "int16", "stereo"],
+)
+def test_a_take_made_directly_may_hold_any_array(convert):
+    def trained(convert):
+        clips = {str(n): fewwords.Audio(convert(narrow(n)), 8_000) for n in (0, 2, 7)}
+        return fewwords.train([fewwords.Take(n, fewwords.Segment(c)) for n, c in clips.items()])
+
+    def narrow(number):
+        samples = fewwords.Audio(digit(number, "m1"), RATE).at_rate(8_000).samples
+        return np.round(samples * 2**14) / 2**15
+
+    result, expected = (
+        trained(each).recognize(digit(7, "m1"), RATE) for each in (convert, np.copy)
+    )
+    assert result.text == "7"
+    assert result.confidence == expected.confidence
+
+
+def test_audio_of_doubles_is_resampled_as_audio_of_floats():
+    floats, doubles = (fewwords.Audio(digit(1).astype(kind), RATE) for kind in ("f4", "f8"))
+    assert np.array_equal(doubles.at_rate(8_000).samples, floats.at_rate(8_000).samples)
+
+
+@pytest.mark.parametrize(
     ("faulty", "message"),
     [
         (b"", "Recording 2 is empty. It is left out"),

@@ -29,15 +29,20 @@ class Audio:
     def seconds(self) -> float:
         return len(self.samples) / self.rate
 
+    @property
+    def is_mono_float32(self) -> bool:
+        return self.samples.ndim == 1 and self.samples.dtype == np.float32
+
     def at_rate(self, rate: int) -> Audio:
         """The same sound at another rate."""
         if rate == self.rate or not len(self.samples):
             return Audio(self.samples, rate)
-        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(self.samples)[None], "flt", "mono")
+        samples = np.ascontiguousarray(self.samples, np.float32)
+        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
         frame.sample_rate = self.rate
         with keeping_interrupts():
             frames = list(converted([frame], "mono", rate))
-        return Audio(np.hstack([self.samples[:0], *(f.to_ndarray()[0] for f in frames)]), rate)
+        return Audio(np.hstack([samples[:0], *(f.to_ndarray()[0] for f in frames)]), rate)
 
     def cut(self, start: float, end: float) -> Audio:
         """The part between two times, in seconds."""

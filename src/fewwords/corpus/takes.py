@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fewwords.audio import Audio
+from fewwords.audio import Audio, read
 from fewwords.corpus.spelling import RESERVED, holds_unknown_word, normalise
 from fewwords.errors import CorpusError
 
@@ -15,6 +15,11 @@ class Segment:
     recording: Audio
     span: tuple[float, float] | None = None
     """Start and end in seconds, or None for the whole recording."""
+
+    def __post_init__(self) -> None:
+        # A program may give any array, and engines would take its bytes for mono float32.
+        if not self.recording.is_mono_float32:
+            object.__setattr__(self, "recording", read(self.recording))
 
     @property
     def audio(self) -> Audio:
