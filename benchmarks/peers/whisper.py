@@ -23,7 +23,7 @@ class Whisper:
     def __init__(self, words: Sequence[str]) -> None:
         torch.set_num_threads(1)
         self._words = words
-        self._model = WhisperForConditionalGeneration.from_pretrained(MODEL, dtype=torch.bfloat16)
+        self._model = WhisperForConditionalGeneration.from_pretrained(MODEL)
         self._processor = WhisperProcessor.from_pretrained(MODEL)
         self._prompt = torch.tensor([self._processor.tokenizer.convert_tokens_to_ids(PROMPT)])
         self._tokens = [self._tokens_of(word) for word in words]
@@ -33,8 +33,8 @@ class Whisper:
         samples = clip.at_rate(RATE).samples
         samples = np.pad(0.5 * samples / max(np.abs(samples).max(), 1e-9), RATE // 2)
         inputs = self._processor(samples, sampling_rate=RATE, return_tensors="pt")
-        output = self._model(inputs.input_features.bfloat16(), decoder_input_ids=self._prompt)
-        logits = output.logits[0, -1].float()
+        output = self._model(inputs.input_features, decoder_input_ids=self._prompt)
+        logits = output.logits[0, -1]
         scores = torch.stack([logits[tokens].logsumexp(0) for tokens in self._tokens])
         return self._words[int(scores.argmax())]
 
