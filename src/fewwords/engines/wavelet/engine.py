@@ -1,13 +1,15 @@
 """Training: hold some takes out, augment the rest, and fit a matcher to their features."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fewwords.audio import Floats
 from fewwords.corpus.takes import Take, isolated_entries
 from fewwords.engines.wavelet import waveform
 from fewwords.engines.wavelet.classifier import WaveletClassifier
@@ -60,12 +62,17 @@ class WaveletEngine:
         held_out = self._hold_out(labels, rng)
         copies = np.where(held_out, 0, self._copies(labels))
 
-        rows = []
-        for index in track(range(len(takes)), "Decomposing takes", progress):
-            samples = waveform.prepare(takes[index].segment, takes[index].name)
-            rows.append(features(samples, tree))
-            rows += [features(waveform.perturb(samples, rng), tree) for _ in range(copies[index])]
-        table = np.array(rows, np.float32)
+        def decomposed() -> Iterator[Floats]:
+            for index in track(range(len(takes)), "Decomposing takes", progress):
+                samples = waveform.prepare(takes[index].segment, takes[index].name)
+                yield features(samples, tree)
+                for _ in range(copies[index]):
+                    yield features(waveform.perturb(samples, rng), tree)
+
+        # A list of small arrays would pin the freed memory between them, at many times their size.
+        first = next(rows := decomposed())
+        row_type = np.dtype((np.float32, np.shape(first)))
+        table = np.asarray(np.fromiter(chain([first], rows), row_type), np.float32)
         labels, held_out = np.repeat(labels, copies + 1), np.repeat(held_out, copies + 1)
 
         training = Examples(table[~held_out], labels[~held_out])
