@@ -43,7 +43,11 @@ def empty_cluster():
 def staff(tmp_path_factory):
     """Tops a cluster's workers up. Dask's own nanny can hang if they die as fast as here."""
     folder, processes = tmp_path_factory.mktemp("elsewhere"), []
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    # The nanny limits BLAS too. Our own limit ends with the first of two tasks that overlap.
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join(sys.path),
+        "OPENBLAS_NUM_THREADS": "1",
+    }
     with empty_cluster() as cluster, distributed.Client(cluster, set_as_default=False) as client:
         command = [sys.executable, "-m", "dask", "worker", cluster.scheduler_address, "--no-nanny"]
         command += ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
