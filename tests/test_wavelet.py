@@ -313,3 +313,12 @@ def test_a_plot_never_replaces_a_recording(cli, tmp_path):
     recording.write_bytes(b"RIFF")
     assert "ends in .png" in cli("plot", recording, "-o", recording, status=1).stderr
     assert recording.read_bytes() == b"RIFF"
+
+
+def test_features_whose_shape_changes_are_refused():
+    shapes = iter([(2, 3), (1, 3)])
+    engine = WaveletEngine(features=lambda *_: np.ones(next(shapes)), copies=0, validation=0)
+    takes = fewwords.load_takes(sounds.DEMO / "train.csv")
+    two = [takes[0], next(each for each in takes if each.text != takes[0].text)]
+    with pytest.raises(fewwords.OptionError, match="same shape for every take"):
+        fewwords.train(two, engine=engine)

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import ClassVar
 
 import numpy as np
@@ -69,10 +68,7 @@ class WaveletEngine:
                 for _ in range(copies[index]):
                     yield features(waveform.perturb(samples, rng), tree)
 
-        # A list of small arrays would pin the freed memory between them, at many times their size.
-        first = next(rows := decomposed())
-        row_type = np.dtype((np.float32, np.shape(first)))
-        table = np.asarray(np.fromiter(chain([first], rows), row_type), np.float32)
+        table = _stacked(decomposed(), len(takes) + int(copies.sum()))
         labels, held_out = np.repeat(labels, copies + 1), np.repeat(held_out, copies + 1)
 
         training = Examples(table[~held_out], labels[~held_out])
@@ -112,3 +108,15 @@ class WaveletEngine:
             return np.full(len(labels), self.copies)
         counts = np.bincount(labels)
         return np.minimum(COPY_BUDGET // (len(counts) * counts[labels]), ENOUGH_COPIES)
+
+
+def _stacked(arrays: Iterator[Floats], count: int) -> Floats:
+    """`np.stack` with no list, whose small arrays would pin the freed memory between them."""
+    first = next(arrays)
+    table = np.empty((count, *np.shape(first)), np.float32)
+    table[0] = first
+    for row, array in zip(table[1:], arrays, strict=True):
+        if np.shape(array) != row.shape:  # assignment would repeat a lone row in silence
+            raise OptionError("The features must have the same shape for every take.")
+        row[...] = array
+    return table
